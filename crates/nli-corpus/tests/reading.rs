@@ -1,0 +1,172 @@
+//! Files as people save them.
+
+use std::fs;
+use std::io::Write;
+
+use nli_core::{Corpus, Document, Result};
+use nli_corpus::{Reader, Summary};
+
+fn read_with(reader: &Reader, name: &str, bytes: impl AsRef<[u8]>) -> Result<Corpus> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(name), bytes).unwrap();
+    reader.read(folder.path().join(name))
+}
+
+fn pairs(corpus: &Corpus) -> Vec<(String, String)> {
+    let view = corpus.view();
+    let texts = view.text_batches().flat_map(Result::unwrap);
+    view.records().zip(texts).map(|(r, text)| (r.l1().unwrap_or("-").into(), text.into())).collect()
+}
+
+fn error(name: &str, bytes: impl AsRef<[u8]>) -> String {
+    read_with(&Reader::new(), name, bytes).unwrap_err().to_string()
+}
+
+#[test]
+fn every_way_of_saving_reads_alike() {
+    let expected = [("Česky".into(), "One, \"two\"; é".to_owned()), ("NA".into(), "Three".into())];
+    let csv = "text,l1\n\"One, \"\"two\"\"; é\",Česky\nThree,NA\n";
+    let json =
+        "{\"text\":\"One, \\\"two\\\"; é\",\"l1\":\"Česky\"}\n\n{\"L1\":\"NA\",\"text\":\"Three\"}";
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    gzip.write_all(json.as_bytes()).unwrap();
+    let utf16 = format!("\u{feff}{csv}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [(&str, Vec<u8>); 10] = [
+        ("a.csv", csv.into()),
+        ("a.CSV", format!("\u{feff}{}", csv.replace('\n', "\r\n")).into()),
+        ("a.csv", csv.replace('\n', "\r").into()),
+        ("a.csv", utf16),
+        ("a.csv", format!("Essays, spring term\n,\n{csv},\n").into()),
+        (
+            "a.csv",
+            "sep=;\n Native Language ;Essay;\nC\u{30c}esky ;\"One, \"\"two\"\"; é\";\nNA;Three;"
+                .into(),
+        ),
+        ("a.tsv", "l1\ttext\nČesky\tOne, \"two\"; é\nNA\tThree".into()),
+        ("a.jsonl", json.into()),
+        ("a.jsonl", json.replace('\n', "\r").into()),
+        ("a.jsonl.gz", gzip.finish().unwrap()),
+    ];
+    for (number, (name, bytes)) in files.into_iter().enumerate() {
+        assert_eq!(
+            pairs(&read_with(&Reader::new(), name, bytes).unwrap()),
+            expected,
+            "file {number}"
+        );
+    }
+}
+
+#[test]
+fn labels_stay_as_spelt() {
+    let lines = ["\"NA\"", "\"no\"", "\"null\"", "\"01\"", "1", "7", "1.0", "true"];
+    let json = lines.map(|l1| format!("{{\"text\":\"x\",\"l1\":{l1}}}")).join("\n");
+    let csv = format!("text,l1\n{}", lines.map(|l1| format!("x,{l1}")).join("\n"));
+    for (name, bytes) in [("a.jsonl", json), ("a.csv", csv)] {
+        let (labels, _) = read_with(&Reader::new(), name, bytes).unwrap().view().targets().unwrap();
+        assert_eq!(labels.names(), ["01", "1", "1.0", "7", "NA", "no", "null", "true"]);
+    }
+}
+
+#[test]
+fn a_missing_label_is_reported_with_its_line() {
+    let json = "{\"text\":\"x\",\"l1\":\"a\"}\n\n{\"text\":\"y\",\"l1\":null}";
+    for (name, bytes) in [("a.jsonl", json), ("a.csv", "text,l1\r\nx,a\r\ny,\r\n")] {
+        let corpus = read_with(&Reader::new(), name, bytes).unwrap();
+        let message = corpus.view().targets().unwrap_err().to_string();
+        assert!(message.contains(&format!("{name}, line 3: this text has no l1")), "{message}");
+    }
+}
+
+#[test]
+fn faults_name_their_line_and_the_next_step() {
+    let cases: [(&str, &[u8], &str, &str); 9] = [
+        ("a.csv", b"text,l1\n\"a\nb\",x\nc, d,y\n", "line 4", "quotation marks around"),
+        ("a.csv", b"l1,text\nx,\"open\ny,swallowed\n", "line 2", "not closed"),
+        ("a.csv", b"l1,text\nx,broken\nin two\n", "line 3", "1 cells"),
+        ("a.csv", b"text,l1\ncaf\xe9,x\n", "line 2", "--encoding"),
+        ("a.csv", b"essay,body,l1\na,b,x\n", "line 1", "--text-column"),
+        ("a.csv", b"words,l1\na,x\n", "line 1", "--text-column"),
+        ("a.jsonl", b"{\"text\":\"a\"}\n{\"text\":", "line 2", "not a JSON object"),
+        ("a.jsonl", b"{\"text\":\"a\",\"l1\":[\"x\"]}", "line 1", "one string"),
+        ("a.jsonl.gz", b"plain", "a.jsonl.gz", "gzip"),
+    ];
+    for (name, bytes, place, step) in cases {
+        let message = error(name, bytes);
+        assert!(message.contains(place) && message.contains(step), "{message}");
+    }
+    assert!(error("a.csv", "text,l1\n").contains("no documents"));
+}
+
+#[test]
+fn unquoted_tsv_keeps_its_quotation_marks() {
+    let corpus =
+        read_with(&Reader::new(), "a.tsv", "text\tl1\n\"Hi\" he said\tx\n\"Open\ty\n").unwrap();
+    assert_eq!(
+        pairs(&corpus),
+        [("x".into(), "\"Hi\" he said".into()), ("y".into(), "\"Open".into())]
+    );
+}
+
+#[test]
+fn chosen_columns_and_encodings_are_used() {
+    let reader = Reader::new().encoding("latin1").text_column("Words").label_column("lang");
+    let corpus = read_with(&reader, "a.csv", b"words,l1,lang,Topic\ncaf\xe9,x,y,food\n").unwrap();
+    assert_eq!(pairs(&corpus), [("y".into(), "café".into())]);
+    assert_eq!(corpus.records()[0].field("topic"), Some("food"));
+    let missing = read_with(&Reader::new().author_column("who"), "a.csv", "text,l1\na,x\n");
+    assert!(missing.unwrap_err().to_string().contains("--author-column"));
+}
+
+#[test]
+fn a_folder_has_a_subfolder_for_each_label() {
+    let root = tempfile::tempdir().unwrap();
+    for name in ["b/w1/2.txt", "a/1.txt", "a/.DS_Store", "a/scan.pdf", "README.txt"] {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, name).unwrap();
+    }
+    let corpus = Reader::new().author_column("folder").read(root.path()).unwrap();
+    assert_eq!(pairs(&corpus), [("a".into(), "a/1.txt".into()), ("b".into(), "b/w1/2.txt".into())]);
+    assert_eq!(corpus.records()[1].author(), Some("w1"));
+    assert!(corpus.warnings()[0].starts_with("2 file(s) were not read"));
+}
+
+#[test]
+fn tables_join_by_id_and_leave_labels_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = |name: &str, text: &str| {
+        fs::write(folder.path().join(name), text).unwrap();
+        Reader::new().read_table(folder.path().join(name))
+    };
+    let json =
+        table("t.jsonl", r#"{"id":1,"gold":3,"note":"x","v":[1,2],"p":{"de":0.5}}"#).unwrap();
+    assert_eq!(json.columns(), ["v[0]", "v[1]", "de"]);
+    assert!(Corpus::new(["a"]).join("t", json.clone()).is_ok());
+    assert!(Corpus::new(["a", "b"]).join("t", json).unwrap_err().to_string().contains("id \"2\""));
+    for bad in ["id;x\n1;2\n2;1,5\n", "id,x\n1,2\n2,\n", "id,x\n1,2\n2,NaN\n", "id,x\n1,2\n1,3\n"] {
+        assert!(table("t.csv", bad).unwrap_err().to_string().contains("line 3"), "{bad}");
+    }
+}
+
+#[test]
+fn the_summary_names_what_would_bias_a_result() {
+    let essay = |text: String, l1: &str, author: &str| {
+        Document::new(text).l1(l1).author(author).field("topic", l1)
+    };
+    let mut documents: Vec<_> =
+        (0..12).map(|n| essay(format!("text {n}"), "Polish", "busy")).collect();
+    documents.extend((0..10).map(|n| essay(format!("other {n}"), "Thai", &n.to_string())));
+    documents.push(essay("text  0".into(), "thai.", "lone"));
+    let summary = Summary::of(&Corpus::new(documents)).unwrap();
+    assert_eq!((summary.documents, summary.authors, summary.words), (23, 12, 46));
+    for expected in [
+        "\"Thai\" and \"thai.\"",
+        "\"thai.\" has one text",
+        "\"Polish\" has one author",
+        "duplicated under two labels",
+        "\"busy\" wrote 12 of the 23",
+        "topic alone",
+    ] {
+        assert!(summary.warnings.iter().any(|warning| warning.contains(expected)), "{expected}");
+    }
+}

@@ -1,0 +1,158 @@
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use nli_core::{Context, Result, Spec, View};
+use nli_text::{Language, Text, Token};
+use serde::{Deserialize, Serialize};
+
+use super::{cased, language};
+use crate::sequences::Sequences;
+use crate::{Extractor, Units, Words};
+
+const ENGLISH: &str = include_str!("english_function_words.txt");
+
+/// How many widespread words stand in for the list of a language that has none.
+const WITHOUT_A_LIST: usize = 150;
+
+/// Function words, by default in lower case and without punctuation. N-grams jump over other words.
+///
+/// English has a list of about 400. Other languages take NLTK's stop list if there is one, and else
+/// the 150 words that most training texts contain.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+#[must_use]
+pub struct FunctionWords {
+    language: Option<String>,
+    most_frequent: Option<usize>,
+    words: Option<BTreeSet<String>>,
+    lowercase: bool,
+    punctuation: bool,
+}
+
+impl Default for FunctionWords {
+    fn default() -> Self {
+        Self {
+            language: None,
+            most_frequent: None,
+            words: None,
+            lowercase: true,
+            punctuation: false,
+        }
+    }
+}
+
+impl FunctionWords {
+    /// The list for the language of the training texts.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names the language, by its ISO 639 code or its English name.
+    pub fn language(self, language: impl Into<String>) -> Self {
+        Self { language: Some(language.into()), ..self }
+    }
+
+    /// Takes this many words, those that most training texts contain, in place of a list.
+    pub fn most_frequent(self, count: usize) -> Self {
+        Self { most_frequent: Some(count), ..self }
+    }
+
+    /// Takes this list in place of any other.
+    pub fn words(self, words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let normal = |word: &str| plain_apostrophes(Text::new(word).as_str()).to_lowercase();
+        Self { words: Some(words.into_iter().map(|word| normal(word.as_ref())).collect()), ..self }
+    }
+
+    /// Sets whether case is dropped.
+    pub fn lowercase(self, lowercase: bool) -> Self {
+        Self { lowercase, ..self }
+    }
+
+    /// Sets whether punctuation marks and line breaks are units too.
+    pub fn punctuation(self, punctuation: bool) -> Self {
+        Self { punctuation, ..self }
+    }
+
+    fn unit(&self, word: &str) -> Option<String> {
+        let word = plain_apostrophes(word);
+        let listed = self.words.as_ref()?.contains(&word.to_lowercase());
+        listed.then(|| cased(&word, self.lowercase))
+    }
+}
+
+fn plain_apostrophes(word: &str) -> String {
+    word.replace(['’', '´', '`'], "'")
+}
+
+fn list_for(language: Language) -> Option<Vec<&'static str>> {
+    match language.code() {
+        "en" => Some(
+            ENGLISH
+                .lines()
+                .filter(|line| !line.starts_with('#'))
+                .flat_map(str::split_whitespace)
+                .collect(),
+        ),
+        "nb" => stop_words::lookup("no").map(<[_]>::to_vec),
+        code => stop_words::lookup(code).map(<[_]>::to_vec),
+    }
+}
+
+/// The bytes of a word such as `don't`, if the tokens begin with one.
+fn contraction(text: &str, tokens: &[Token]) -> Option<std::ops::Range<usize>> {
+    let [first, mark, last, ..] = tokens else { return None };
+    let joined = first.span().end == mark.span().start && mark.span().end == last.span().start;
+    let is_apostrophe = || matches!(&text[mark.span()], "'" | "’" | "´" | "`");
+    (joined && first.is_word() && last.is_word() && is_apostrophe())
+        .then(|| first.span().start..last.span().end)
+}
+
+impl Extractor for FunctionWords {
+    fn spec(&self) -> Spec {
+        Spec::of("function", self)
+    }
+
+    fn fit(&self, view: &View, context: &Context) -> Result<Option<Arc<dyn Extractor>>> {
+        let fitted = Self { language: None, most_frequent: None, ..self.clone() };
+        if let Some(words) = &self.words {
+            return Ok(Some(Arc::new(fitted.words(words))));
+        }
+        if self.most_frequent.is_none()
+            && let Some(list) =
+                language(self.language.as_deref(), view, context)?.and_then(list_for)
+        {
+            return Ok(Some(Arc::new(fitted.words(list))));
+        }
+        let count = self.most_frequent.unwrap_or(WITHOUT_A_LIST);
+        let words = Sequences::of(&Words::new(), view, context)?;
+        Ok(Some(Arc::new(fitted.words(words.most_widespread(view.positions(), count)))))
+    }
+
+    fn extract(&self, text: &Text, units: &mut Units) -> Result<()> {
+        let (mut tokens, text) = (text.tokens(), text.as_str());
+        while let Some(token) = tokens.first() {
+            let listed =
+                contraction(text, tokens).filter(|span| self.unit(&text[span.clone()]).is_some());
+            tokens = &tokens[if listed.is_some() { 3 } else { 1 }..];
+            let span = listed.unwrap_or(token.span());
+            if token.is_word() {
+                units.push_mapped(&text[span.clone()], span, |word| self.unit(word));
+            } else if self.punctuation {
+                units.push(&text[span.clone()], span);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_english_list_has_about_400_distinct_words() {
+        let list = list_for(Language::from_code("en").unwrap()).unwrap();
+        assert_eq!(BTreeSet::from_iter(&list).len(), list.len());
+        assert!((380..=440).contains(&list.len()), "{}", list.len());
+    }
+}

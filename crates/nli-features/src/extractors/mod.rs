@@ -1,0 +1,112 @@
+//! The built-in extractors.
+
+mod characters;
+mod function_words;
+mod skeleton;
+mod stems;
+mod words;
+
+use std::sync::Arc;
+
+use nli_core::{Context, Error, Registry, Result, View};
+use nli_text::{Language, Texts};
+
+pub use characters::Characters;
+pub use function_words::FunctionWords;
+pub use skeleton::Skeleton;
+pub use stems::Stems;
+pub use words::Words;
+
+use crate::Extractor;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry
+        .add::<dyn Extractor>("word", |spec, _| Ok(Arc::new(spec.parse::<Words>()?)))
+        .add::<dyn Extractor>("char", |spec, _| Ok(Arc::new(spec.parse::<Characters>()?)))
+        .add::<dyn Extractor>("stem", |spec, _| Ok(Arc::new(spec.parse::<Stems>()?)))
+        .add::<dyn Extractor>("function", |spec, _| Ok(Arc::new(spec.parse::<FunctionWords>()?)))
+        .add::<dyn Extractor>("skeleton", |spec, _| Ok(Arc::new(spec.parse::<Skeleton>()?)));
+}
+
+fn language_named(name: &str) -> Result<Language> {
+    Language::from_code(name).ok_or_else(|| {
+        Error::setting("language", format!("{name:?} is unknown; give a code such as en or de"))
+    })
+}
+
+/// The language that was named, or else that of the training texts if it is clear.
+fn language(named: Option<&str>, view: &View, context: &Context) -> Result<Option<Language>> {
+    match named {
+        Some(name) => language_named(name).map(Some),
+        None => Ok(Language::of_texts(&Texts::of(view, context)?.to_vec())),
+    }
+}
+
+fn cased(word: &str, lowercase: bool) -> String {
+    if lowercase { word.to_lowercase() } else { word.to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use nli_core::Corpus;
+    use nli_text::Text;
+
+    use super::*;
+    use crate::Units;
+
+    fn units(extractor: &dyn Extractor, training: &[&str], text: &str) -> String {
+        let view = Corpus::new(training.iter().copied()).view();
+        let fitted = extractor.fit(&view, &Context::new()).unwrap();
+        let units = Units::of(fitted.as_deref().unwrap_or(extractor), &Text::new(text)).unwrap();
+        units.iter().map(|(name, ..)| name).collect::<Vec<_>>().join("|")
+    }
+
+    #[test]
+    fn words_keep_or_drop_case_and_punctuation() {
+        assert_eq!(units(&Words::new(), &[], "I agree, Sir.\nYes"), "i|agree|sir|yes");
+        assert_eq!(units(&Words::new().min_length(2), &[], "I né à"), "né");
+        let all = Words::new().lowercase(false).punctuation(true);
+        assert_eq!(units(&all, &[], "I agree,\nSir"), "I|agree|,|\n|Sir");
+    }
+
+    #[test]
+    fn characters_keep_or_drop_case_punctuation_and_runs_of_spaces() {
+        assert_eq!(units(&Characters::new(), &[], "Ä,\nb \n c"), "ä|,|\n|b| |c");
+        let other = Characters::new().lowercase(false).punctuation(false).collapse_spaces(false);
+        assert_eq!(units(&other, &[], "Ä,  b"), "Ä| | |b");
+    }
+
+    #[test]
+    fn stems_follow_the_language_of_the_training_texts() {
+        let german = ["Ich habe gestern einen langen Brief an meine Schwester geschrieben."];
+        assert_eq!(units(&Stems::new(), &german, "Die Häuser"), "die|haus");
+        assert_eq!(units(&Stems::new().language("en"), &[], "Running dogs!"), "run|dog");
+        assert_eq!(units(&Stems::new().language("pl"), &[], "Przyjaciele są"), "przyj|są");
+    }
+
+    #[test]
+    fn function_words_come_from_a_list_or_from_the_corpus() {
+        let english = FunctionWords::new().language("en");
+        let text = "However, we don’t like John's idea of it";
+        assert_eq!(units(&english, &[], text), "however|we|don't|like|of|it");
+        assert_eq!(units(&english.punctuation(true), &[], "So, dogs."), "so|,|.");
+        assert_eq!(units(&FunctionWords::new().language("it"), &[], "l'amico di Anna"), "l|di");
+        let frequent = FunctionWords::new().most_frequent(1);
+        assert_eq!(units(&frequent, &["ba ba ba ko", "ko mi"], "ba ko mi"), "ko");
+        assert_eq!(units(&FunctionWords::new().words(["Mi"]), &[], "ba mi"), "mi");
+    }
+
+    #[test]
+    fn a_skeleton_keeps_widespread_words_and_the_endings_of_others() {
+        let skeleton = Skeleton::new().most_frequent(1);
+        assert_eq!(units(&skeleton, &["the a", "The b"], "The dogs saw Ann."), "the|*gs|*aw|X|.");
+    }
+
+    #[test]
+    fn spans_point_at_the_units() {
+        let text = Text::new("Él  dijo");
+        let units = Units::of(&Characters::new(), &text).unwrap();
+        let pieces: Vec<&str> = units.iter().map(|(_, span, _)| &text.as_str()[span]).collect();
+        assert_eq!(pieces, ["É", "l", "  ", "d", "i", "j", "o"]);
+    }
+}

@@ -1,0 +1,118 @@
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use nli_core::{Context, Result, View};
+use rayon::prelude::*;
+
+use crate::normalise::{OffsetMap, normalise};
+use crate::token::tokenise;
+use crate::{Language, Token};
+
+/// A normalised text. Its tokens and sentences are found when first asked for, and kept.
+///
+/// Line ends become `\n`, no-break spaces become spaces and accents are composed (NFC).
+/// Byte-order marks, zero-width spaces, soft hyphens and white space at either end are removed.
+#[derive(Clone, Debug)]
+pub struct Text {
+    normalised: String,
+    map: OffsetMap,
+    tokens: OnceLock<Vec<Token>>,
+    sentences: OnceLock<Vec<Range<usize>>>,
+}
+
+impl Text {
+    /// Normalises a text.
+    pub fn new(source: &str) -> Self {
+        let (normalised, map) = normalise(source);
+        Self { normalised, map, tokens: OnceLock::new(), sentences: OnceLock::new() }
+    }
+
+    /// The normalised text, which every span refers to.
+    pub fn as_str(&self) -> &str {
+        &self.normalised
+    }
+
+    /// Whether nothing is left after normalising.
+    pub fn is_blank(&self) -> bool {
+        self.normalised.is_empty()
+    }
+
+    /// The bytes of the text as given that a span came from.
+    pub fn source_span(&self, span: Range<usize>) -> Range<usize> {
+        self.map.source_span(span)
+    }
+
+    /// The words, punctuation marks and line breaks.
+    pub fn tokens(&self) -> &[Token] {
+        self.tokens.get_or_init(|| tokenise(&self.normalised))
+    }
+
+    /// The words.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let words = self.tokens().iter().filter(|token| token.is_word());
+        words.map(|token| &self.normalised[token.span()])
+    }
+
+    /// The sentences, by the rules of the language that the text seems to be in.
+    pub fn sentences(&self) -> &[Range<usize>] {
+        self.sentences.get_or_init(|| {
+            let language = Language::of_texts(&[self]).map_or("en", Language::code);
+            let boundaries = sentencex::get_sentence_boundaries(language, &self.normalised);
+            let trim = |span: Range<usize>| {
+                let sentence = self.normalised.get(span.clone())?.trim_start();
+                let start = span.end - sentence.len();
+                (!sentence.is_empty()).then(|| start..start + sentence.trim_end().len())
+            };
+            boundaries.iter().filter_map(|found| trim(found.start_byte..found.end_byte)).collect()
+        })
+    }
+}
+
+/// The [`Text`] of each row of a view. Each is made once, however many views of its base ask.
+#[derive(Clone, Debug)]
+pub struct Texts {
+    base: Arc<Vec<Text>>,
+    view: View,
+}
+
+impl Texts {
+    /// Takes the texts from the context's cache, or puts them there.
+    pub fn of(view: &View, context: &Context) -> Result<Self> {
+        let base = context.cached(view, "texts", || {
+            let mut texts = Vec::new();
+            for batch in view.base().text_batches() {
+                context.check_cancelled()?;
+                texts.par_extend(batch?.par_iter().map(|text| Text::new(text)));
+            }
+            Ok(texts)
+        })?;
+        Ok(Self { base, view: view.clone() })
+    }
+
+    /// The texts, in the order of the view.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Text> {
+        self.view.positions().iter().map(|&position| &self.base[position])
+    }
+
+    /// The texts, in the order of the view.
+    pub fn to_vec(&self) -> Vec<&Text> {
+        self.iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sentences_respect_abbreviations_and_paragraphs() {
+        let text =
+            Text::new("I met Dr. Lee at the station. Was it late?  Yes!\r\n\r\nThen we went home");
+        let found: Vec<&str> = text.sentences().iter().map(|s| &text.as_str()[s.clone()]).collect();
+        assert_eq!(
+            found,
+            ["I met Dr. Lee at the station.", "Was it late?", "Yes!", "Then we went home"]
+        );
+        assert!(Text::new(" \n").sentences().is_empty());
+    }
+}

@@ -1,0 +1,90 @@
+use std::ops::Range;
+
+use unicode_normalization::char::is_combining_mark;
+
+/// What a [`Token`] is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TokenKind {
+    /// A run of letters, digits and underscores, or one character of a script without spaces.
+    Word,
+    /// Any other visible character.
+    Punctuation,
+    /// One line end.
+    LineBreak,
+}
+
+/// A piece of a [`Text`](crate::Text).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    span: Range<usize>,
+    kind: TokenKind,
+}
+
+impl Token {
+    /// Its bytes in the normalised text.
+    pub fn span(&self) -> Range<usize> {
+        self.span.clone()
+    }
+
+    /// What it is made of.
+    pub fn kind(&self) -> TokenKind {
+        self.kind
+    }
+
+    /// Whether it is a word.
+    pub fn is_word(&self) -> bool {
+        self.kind == TokenKind::Word
+    }
+}
+
+pub(crate) fn tokenise(text: &str) -> Vec<Token> {
+    let mut tokens = Vec::with_capacity(text.len() / 5);
+    let mut characters = text.char_indices().peekable();
+    while let Some((start, first)) = characters.next() {
+        let mut end = start + first.len_utf8();
+        let kind = if continues_word(first) {
+            while let Some((at, next)) = characters.next_if(|&(_, next)| continues_word(next)) {
+                end = at + next.len_utf8();
+            }
+            TokenKind::Word
+        } else if first == '\n' {
+            TokenKind::LineBreak
+        } else if first.is_whitespace() {
+            continue;
+        } else if first.is_alphabetic() {
+            TokenKind::Word
+        } else {
+            TokenKind::Punctuation
+        };
+        tokens.push(Token { span: start..end, kind });
+    }
+    tokens.shrink_to_fit();
+    tokens
+}
+
+#[inline]
+fn continues_word(c: char) -> bool {
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric() || c == '_';
+    }
+    (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c)
+}
+
+/// Kana and Han characters, between which no spaces are written.
+fn stands_alone(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_marks_and_line_breaks_are_tokens() {
+        let text = "Don't\tgo_2,\nnaïve 日本 हिन्दी";
+        let tokens: Vec<&str> = tokenise(text).iter().map(|token| &text[token.span()]).collect();
+        assert_eq!(tokens, ["Don", "'", "t", "go_2", ",", "\n", "naïve", "日", "本", "हिन्दी"]);
+        assert_eq!(tokenise(text).iter().filter(|token| token.is_word()).count(), 7);
+    }
+}
