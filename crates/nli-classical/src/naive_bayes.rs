@@ -1,0 +1,82 @@
+use std::sync::Arc;
+
+use nli_core::{Classifier, Context, Error, Estimator, Examples, Result, ScoreKind, Spec};
+use serde::{Deserialize, Serialize};
+
+use crate::linear::Linear;
+use crate::{Settings, checks};
+
+/// Multinomial naive Bayes, with priors from the class sizes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+#[must_use]
+pub struct NaiveBayes {
+    alpha: f64,
+}
+
+impl Default for NaiveBayes {
+    fn default() -> Self {
+        Self { alpha: 1.0 }
+    }
+}
+
+impl NaiveBayes {
+    /// Add-one smoothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets what is added to every count.
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self { alpha }
+    }
+}
+
+impl Settings for NaiveBayes {
+    const KIND: &'static str = "naive-bayes";
+
+    fn check(&self) -> Result<()> {
+        checks::positive("alpha", self.alpha)
+    }
+}
+
+impl Estimator for NaiveBayes {
+    fn spec(&self) -> Spec {
+        Spec::of(Self::KIND, self)
+    }
+
+    fn score_kind(&self) -> ScoreKind {
+        ScoreKind::Logits
+    }
+
+    fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
+        self.check()?;
+        let (matrix, classes) = (examples.matrix(), examples.classes());
+        let needed = checks::bytes::<[f32; 3]>(&[matrix.width(), classes]);
+        context.check_memory("naive Bayes", needed, "set max_terms")?;
+        let mut counts = vec![self.alpha; matrix.width() * classes];
+        let mut totals = vec![self.alpha * matrix.width() as f64; classes];
+        for (row, &class) in matrix.rows().zip(examples.targets()) {
+            for (column, value) in row.iter() {
+                if value < 0.0 {
+                    return Err(Error::data(
+                        "naive Bayes takes counts, but a feature is negative; choose another \
+                         estimator, or set standardise = false on numeric columns",
+                    ));
+                }
+                counts[column * classes + class] += f64::from(value);
+                totals[class] += f64::from(value);
+            }
+        }
+        let mut weights = Vec::with_capacity(counts.len());
+        for counts in counts.chunks_exact_mut(classes) {
+            counts.iter_mut().zip(&totals).for_each(|(count, total)| *count = (*count / total).ln());
+            // What all classes share changes no probability, and would only use up digits.
+            let mean = counts.iter().sum::<f64>() / classes as f64;
+            weights.extend(counts.iter().map(|weight| (weight - mean) as f32));
+        }
+        let prior = |size: usize| (size as f64 / examples.len() as f64).ln();
+        let biases = examples.class_sizes().into_iter().map(prior).collect();
+        Ok(Arc::new(Linear::new(weights, biases, ScoreKind::Logits)))
+    }
+}
