@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
-use nli_core::{Classifier, Context, Error, Estimator, Examples, Matrix, Part, Registry, Result, ScoreKind, Spec};
+use nli_core::{
+    Classifier, Context, Error, Estimator, Examples, Matrix, Part, Registry, Result, ScoreKind,
+    Spec,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use smartcore::algorithm::neighbour::KNNAlgorithmName;
-use smartcore::ensemble::random_forest_classifier::{RandomForestClassifier, RandomForestClassifierParameters};
+use smartcore::ensemble::random_forest_classifier::{
+    RandomForestClassifier, RandomForestClassifierParameters,
+};
 use smartcore::linalg::basic::arrays::Array;
 use smartcore::linalg::basic::matrix::DenseMatrix;
 use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
@@ -87,8 +92,11 @@ impl Estimator for DenseLogistic {
         // For two classes it keeps the second one's weights alone.
         let (classes, width) = (examples.classes(), examples.matrix().width());
         let implicit = classes - fitted.coefficients().shape().0;
-        let entry = |of: &Dense, class: usize, column| class.checked_sub(implicit).map_or(0.0, |row| *of.get((row, column)));
-        let weights = (0..width * classes).map(|at| entry(fitted.coefficients(), at % classes, at / classes) as f32);
+        let entry = |of: &Dense, class: usize, column| {
+            class.checked_sub(implicit).map_or(0.0, |row| *of.get((row, column)))
+        };
+        let weights = (0..width * classes)
+            .map(|at| entry(fitted.coefficients(), at % classes, at / classes) as f32);
         let biases = (0..classes).map(|class| entry(fitted.intercept(), class, 0)).collect();
         Ok(Arc::new(Linear::new(weights.collect(), biases, ScoreKind::Logits)))
     }
@@ -151,12 +159,17 @@ impl Estimator for RandomForest {
         let tree = |number: usize| {
             context.check_cancelled()?;
             let seed = context.seed().rotate_left(32).wrapping_add(number as u64);
-            let mut parameters = RandomForestClassifierParameters::default().with_n_trees(1).with_seed(seed);
+            let mut parameters =
+                RandomForestClassifierParameters::default().with_n_trees(1).with_seed(seed);
             parameters.max_depth = self.max_depth;
             RandomForestClassifier::fit(&rows, &targets, parameters).map_err(failed)
         };
         let trees = (0..self.trees).into_par_iter().map(tree).collect::<Result<_>>()?;
-        Ok(Arc::new(Forest { trees, classes: examples.classes(), width: examples.matrix().width() }))
+        Ok(Arc::new(Forest {
+            trees,
+            classes: examples.classes(),
+            width: examples.matrix().width(),
+        }))
     }
 }
 
@@ -182,8 +195,12 @@ impl Classifier for Forest {
         for block in matrix.blocks(256) {
             let (rows, mut votes) = (dense(&block)?, vec![0.0; block.height() * self.classes]);
             for tree in &self.trees {
-                for (votes, class) in votes.chunks_mut(self.classes).zip(tree.predict(&rows).map_err(failed)?) {
-                    *votes.get_mut(class as usize).ok_or_else(|| Error::damaged("a tree has another class"))? += 1.0;
+                for (votes, class) in
+                    votes.chunks_mut(self.classes).zip(tree.predict(&rows).map_err(failed)?)
+                {
+                    *votes
+                        .get_mut(class as usize)
+                        .ok_or_else(|| Error::damaged("a tree has another class"))? += 1.0;
                 }
             }
             shares.extend(votes.iter().map(|votes| votes / self.trees.len() as f64));
@@ -192,7 +209,9 @@ impl Classifier for Forest {
     }
 
     fn save(&self) -> Result<Part> {
-        let part = Part::new(RandomForest::KIND, 1).with("classes", &self.classes)?.with("width", &self.width)?;
+        let part = Part::new(RandomForest::KIND, 1)
+            .with("classes", &self.classes)?
+            .with("width", &self.width)?;
         Ok(part.with_array("trees", &serde_json::to_vec(&self.trees).map_err(failed)?))
     }
 }
@@ -257,8 +276,11 @@ struct Neighbours {
 impl Neighbours {
     fn new(examples: Examples, k: usize) -> Result<Self> {
         let targets = examples.targets().iter().map(|&target| target as u32).collect();
-        let parameters = KNNClassifierParameters::default().with_k(k).with_algorithm(KNNAlgorithmName::LinearSearch);
-        let search = KNNClassifier::fit(&dense(examples.matrix())?, &targets, parameters).map_err(failed)?;
+        let parameters = KNNClassifierParameters::default()
+            .with_k(k)
+            .with_algorithm(KNNAlgorithmName::LinearSearch);
+        let search =
+            KNNClassifier::fit(&dense(examples.matrix())?, &targets, parameters).map_err(failed)?;
         Ok(Self { search, examples, k })
     }
 }
@@ -274,7 +296,9 @@ impl Classifier for Neighbours {
 
     fn score(&self, matrix: &Matrix) -> Result<Vec<f64>> {
         checks::width(matrix, self.examples.matrix().width())?;
-        let score = |block: &Matrix| Ok(self.search.predict_proba(&dense(block)?).map_err(failed)?.concat());
+        let score = |block: &Matrix| {
+            Ok(self.search.predict_proba(&dense(block)?).map_err(failed)?.concat())
+        };
         let blocks: Vec<Matrix> = matrix.blocks(64).collect();
         Ok(blocks.par_iter().map(score).collect::<Result<Vec<_>>>()?.concat())
     }

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
 use faer::Mat;
-use nli_core::{Classifier, Context, Error, Estimator, Examples, Matrix, Result, ScoreKind, Spec, SparseRow};
+use nli_core::{
+    Classifier, Context, Error, Estimator, Examples, Matrix, Result, ScoreKind, SparseRow, Spec,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +40,11 @@ impl Settings for Lda {
 
     fn check(&self) -> Result<()> {
         let sound = self.shrinkage.is_none_or(|shrinkage| (0.0..=1.0).contains(&shrinkage));
-        checks::require(sound, "shrinkage", "must be from 0 to 1; leave it out to have it estimated")
+        checks::require(
+            sound,
+            "shrinkage",
+            "must be from 0 to 1; leave it out to have it estimated",
+        )
     }
 }
 
@@ -72,27 +78,33 @@ impl Class {
         }
         let mut class = Self { rows, mean, shrinkage: fixed.unwrap_or(1.0), diagonal: Vec::new() };
         if fixed.is_some() {
-            class.diagonal = vec![class.shrinkage * variance.iter().sum::<f64>() / width as f64; width];
+            class.diagonal =
+                vec![class.shrinkage * variance.iter().sum::<f64>() / width as f64; width];
             return class;
         }
         // Ledoit and Wolf's estimate is made on standardised columns.
-        let level = variance.iter().filter(|&&variance| variance > 0.0).count() as f64 / width as f64;
+        let level =
+            variance.iter().filter(|&&variance| variance > 0.0).count() as f64 / width as f64;
         // For two rows the estimate is always 0, which would leave the covariance singular.
         if count > 2.0 {
             class.shrinkage = class.ledoit_wolf(&variance, level);
         }
-        let share = |&variance: &f64| class.shrinkage * level * if variance > 0.0 { variance } else { 1.0 };
+        let share =
+            |&variance: &f64| class.shrinkage * level * if variance > 0.0 { variance } else { 1.0 };
         class.diagonal = variance.iter().map(share).collect();
         class
     }
 
     fn ledoit_wolf(&self, variance: &[f64], level: f64) -> f64 {
         let (count, width) = (self.rows.height(), variance.len());
-        let precision: Vec<f64> = variance.iter().map(|&v| if v > 0.0 { 1.0 / v } else { 0.0 }).collect();
+        let precision: Vec<f64> =
+            variance.iter().map(|&v| if v > 0.0 { 1.0 / v } else { 0.0 }).collect();
         let scaled_mean: Vec<f64> = self.mean.iter().zip(&precision).map(|(m, p)| m * p).collect();
         let mean_length = inner(&scaled_mean, &self.mean);
         let along_mean: Vec<f64> = self.rows.rows().map(|row| dot(row, &scaled_mean)).collect();
-        let centre = |product: f64, a: usize, b: usize| product - along_mean[a] - along_mean[b] + mean_length;
+        let centre = |product: f64, a: usize, b: usize| {
+            product - along_mean[a] - along_mean[b] + mean_length
+        };
         let length = |(at, row): (usize, SparseRow<'_>)| {
             centre(row.iter().map(|(c, x)| f64::from(x).powi(2) * precision[c]).sum(), at, at)
         };
@@ -110,7 +122,9 @@ impl Class {
             let mut scaled = vec![0.0; width];
             for (a, row) in self.rows.rows().enumerate() {
                 row.iter().for_each(|(c, x)| scaled[c] = f64::from(x) * precision[c]);
-                squares += (0..a).map(|b| 2.0 * centre(dot(self.rows.row(b), &scaled), a, b).powi(2)).sum::<f64>();
+                squares += (0..a)
+                    .map(|b| 2.0 * centre(dot(self.rows.row(b), &scaled), a, b).powi(2))
+                    .sum::<f64>();
                 row.iter().for_each(|(column, _)| scaled[column] = 0.0);
             }
             squares += fourth_powers;
@@ -125,7 +139,10 @@ impl Class {
     fn add_scatter(&self, sum: &mut Mat<f64>, factor: f64) {
         for block in self.rows.blocks(BLOCK_ROWS) {
             let mut values = block.to_dense();
-            values.iter_mut().zip(self.mean.iter().cycle()).for_each(|(value, mean)| *value -= mean);
+            values
+                .iter_mut()
+                .zip(self.mean.iter().cycle())
+                .for_each(|(value, mean)| *value -= mean);
             let centred = rows_of(&values, self.mean.len());
             add_product(sum.as_mut(), centred.transpose(), centred, factor);
         }
@@ -155,7 +172,8 @@ impl Covariance {
 
     fn solve_dense(&self, sides: &mut [f64]) -> bool {
         let width = self.diagonal.len();
-        let mut matrix = Mat::from_fn(width, width, |a, b| if a == b { self.diagonal[a] } else { 0.0 });
+        let mut matrix =
+            Mat::from_fn(width, width, |a, b| if a == b { self.diagonal[a] } else { 0.0 });
         for class in &self.classes {
             class.add_scatter(&mut matrix, (1.0 - class.shrinkage) / self.rows);
         }
@@ -177,7 +195,8 @@ impl Covariance {
 
     /// Conjugate gradients, with the diagonal as the preconditioner.
     fn solve_sparse(&self, side: &mut [f64], context: &Context) -> Result<()> {
-        let scaled = |v: &[f64]| v.iter().zip(&self.diagonal).map(|(x, d)| x / d).collect::<Vec<_>>();
+        let scaled =
+            |v: &[f64]| v.iter().zip(&self.diagonal).map(|(x, d)| x / d).collect::<Vec<_>>();
         let (mut residual, mut direction) = (side.to_vec(), scaled(side));
         let mut size = inner(&residual, &direction);
         let goal = 1e-16 * size;
@@ -203,23 +222,30 @@ impl Covariance {
 impl Lda {
     pub(crate) fn linear(&self, examples: &Examples, context: &Context) -> Result<Linear> {
         self.check()?;
-        let (width, classes, rows) = (examples.matrix().width(), examples.classes(), examples.len());
+        let (width, classes, rows) =
+            (examples.matrix().width(), examples.classes(), examples.len());
         if width == 0 {
             return Err(Error::no_features(Self::KIND));
         }
         context.check_memory("LDA", checks::bytes::<f64>(&[width, classes, 6]), "set max_terms")?;
         let class = |class| {
-            let own: Vec<usize> = (0..rows).filter(|&row| examples.targets()[row] == class).collect();
+            let own: Vec<usize> =
+                (0..rows).filter(|&row| examples.targets()[row] == class).collect();
             Class::new(examples.matrix().select(&own), self.shrinkage)
         };
-        let covariance = Covariance::new((0..classes).into_par_iter().map(class).collect(), rows as f64, width);
+        let covariance =
+            Covariance::new((0..classes).into_par_iter().map(class).collect(), rows as f64, width);
 
         // Means are measured from their own mean, which moves all of a row's scores alike.
         let means = || covariance.classes.iter().map(|class| &class.mean);
-        let centre: Vec<f64> = (0..width).map(|at| means().map(|m| m[at]).sum::<f64>() / classes as f64).collect();
-        let mut solved: Vec<f64> = means().flat_map(|mean| mean.iter().zip(&centre).map(|(m, c)| m - c)).collect();
+        let centre: Vec<f64> =
+            (0..width).map(|at| means().map(|m| m[at]).sum::<f64>() / classes as f64).collect();
+        let mut solved: Vec<f64> =
+            means().flat_map(|mean| mean.iter().zip(&centre).map(|(m, c)| m - c)).collect();
         if width > MOST_DENSE_COLUMNS {
-            solved.par_chunks_mut(width).try_for_each(|side| covariance.solve_sparse(side, context))?;
+            solved
+                .par_chunks_mut(width)
+                .try_for_each(|side| covariance.solve_sparse(side, context))?;
         } else if !covariance.solve_dense(&mut solved) {
             return Err(Error::data("LDA's covariance cannot be inverted; raise its shrinkage"));
         }
@@ -228,7 +254,8 @@ impl Lda {
             prior.ln() - 0.5 * (inner(weights, &class.mean) + inner(weights, &centre))
         };
         let biases = covariance.classes.iter().zip(solved.chunks_exact(width)).map(bias).collect();
-        let weights = (0..width * classes).map(|at| solved[at % classes * width + at / classes] as f32);
+        let weights =
+            (0..width * classes).map(|at| solved[at % classes * width + at / classes] as f32);
         Ok(Linear::new(weights.collect(), biases, ScoreKind::Logits))
     }
 }

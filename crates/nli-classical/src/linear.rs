@@ -73,7 +73,9 @@ fn quantised_product(matrix: &Matrix, bytes: &[i8], classes: usize) -> Vec<f32> 
         for (column, value) in matrix.row(row).iter() {
             let bytes = &bytes[column * (classes + 1)..][..classes + 1];
             let factor = value * power_of_two(bytes[0]);
-            sums.iter_mut().zip(&bytes[1..]).for_each(|(sum, &byte)| *sum += factor * f32::from(byte));
+            sums.iter_mut()
+                .zip(&bytes[1..])
+                .for_each(|(sum, &byte)| *sum += factor * f32::from(byte));
         }
     });
     sums
@@ -100,11 +102,16 @@ impl Classifier for Linear {
                 quantised_product(matrix, bytes, classes)
             }
         };
-        Ok(sums.iter().zip(self.biases.iter().cycle()).map(|(&sum, b)| f64::from(sum) + b).collect())
+        Ok(sums
+            .iter()
+            .zip(self.biases.iter().cycle())
+            .map(|(&sum, b)| f64::from(sum) + b)
+            .collect())
     }
 
     fn save(&self) -> Result<Part> {
-        let part = Part::new(KIND, 1).with("scores", &self.kind)?.with_array("biases", &self.biases);
+        let part =
+            Part::new(KIND, 1).with("scores", &self.kind)?.with_array("biases", &self.biases);
         match &self.weights {
             Weights::Full(weights) => part.with_array("weights", weights).with("quantised", &false),
             Weights::Quantised(bytes) => part.with_array("weights", bytes).with("quantised", &true),

@@ -82,7 +82,8 @@ impl Estimator for Logistic {
 
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
         self.check()?;
-        let (matrix, classes, rows) = (examples.matrix(), examples.classes(), examples.len() as f64);
+        let (matrix, classes, rows) =
+            (examples.matrix(), examples.classes(), examples.len() as f64);
         let size = matrix.width() * classes;
         let needed = checks::bytes::<f64>(&[size, 2 * HISTORY + 16]);
         context.check_memory("logistic regression", needed, "set max_terms or min_df")?;
@@ -96,7 +97,8 @@ impl Estimator for Logistic {
             let mut errors = product(matrix, &narrow(weights), classes);
             let (mut loss, mut logits) = (0.0, vec![0.0; classes]);
             for (errors, &target) in errors.chunks_exact_mut(classes).zip(examples.targets()) {
-                (0..classes).for_each(|class| logits[class] = f64::from(errors[class]) + biases[class]);
+                (0..classes)
+                    .for_each(|class| logits[class] = f64::from(errors[class]) + biases[class]);
                 let share = class_weights[target] / rows;
                 loss += share * log_loss_gradient(&mut logits, target);
                 for class in 0..classes {

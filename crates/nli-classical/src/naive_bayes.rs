@@ -70,7 +70,10 @@ impl Estimator for NaiveBayes {
         }
         let mut weights = Vec::with_capacity(counts.len());
         for counts in counts.chunks_exact_mut(classes) {
-            counts.iter_mut().zip(&totals).for_each(|(count, total)| *count = (*count / total).ln());
+            counts
+                .iter_mut()
+                .zip(&totals)
+                .for_each(|(count, total)| *count = (*count / total).ln());
             // What all classes share changes no probability, and would only use up digits.
             let mean = counts.iter().sum::<f64>() / classes as f64;
             weights.extend(counts.iter().map(|weight| (weight - mean) as f32));

@@ -57,7 +57,9 @@ fn standardise(scores: &mut [f64], models: usize, classes: usize) -> Vec<f64> {
         scores.iter_mut().for_each(|score| *score -= mean);
         spreads[at % models] += scores.iter().map(|score| score * score).sum::<f64>() / each;
     }
-    spreads.iter_mut().for_each(|spread| *spread = if *spread > 1e-12 { spread.sqrt() } else { 1.0 });
+    spreads
+        .iter_mut()
+        .for_each(|spread| *spread = if *spread > 1e-12 { spread.sqrt() } else { 1.0 });
     for (at, scores) in scores.chunks_exact_mut(classes).enumerate() {
         scores.iter_mut().for_each(|score| *score /= spreads[at % models]);
     }
@@ -120,7 +122,8 @@ impl Estimator for Temperature {
         let mut weights = vec![0.0; width * classes];
         for column in 0..width {
             let model = column / classes;
-            weights[column * classes + column % classes] = (point[model].powi(2) / spreads[model]) as f32;
+            weights[column * classes + column % classes] =
+                (point[model].powi(2) / spreads[model]) as f32;
         }
         Ok(Arc::new(Linear::new(weights, point[models..].to_vec(), ScoreKind::Logits)))
     }

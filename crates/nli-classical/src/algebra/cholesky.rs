@@ -1,7 +1,9 @@
 use std::ops::Range;
 
 use faer::linalg::solvers::Solve;
-use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
 use faer::{Mat, MatMut, MatRef, Par, Side};
 use nli_core::{Context, Result};
 use rayon::prelude::*;
@@ -33,7 +35,11 @@ impl Cholesky {
             let blocks = below.par_chunks_mut(TILE * size).zip(panel.par_chunks_mut(TILE * width));
             blocks.for_each(|(block, copy)| {
                 let mut tile = rows_of_mut(block, size).subcols_mut(first, width);
-                solve_lower_triangular_in_place(factor.L(), tile.as_mut().transpose_mut(), Par::Seq);
+                solve_lower_triangular_in_place(
+                    factor.L(),
+                    tile.as_mut().transpose_mut(),
+                    Par::Seq,
+                );
                 rows_of_mut(copy, width).copy_from(tile);
             });
             let panel = rows_of(&panel, width);

@@ -118,7 +118,8 @@ impl Gram {
         let (mut gram, mut panel) = (Self { size, values: vec![0.0; size * size] }, Vec::new());
         for pass in strips(matrix).chunks(STRIPS_A_PASS) {
             context.check_cancelled()?;
-            let strips: Vec<_> = pass.par_iter().map(|range| Strip::new(matrix, range.clone())).collect();
+            let strips: Vec<_> =
+                pass.par_iter().map(|range| Strip::new(matrix, range.clone())).collect();
             gram.for_blocks(|first, block| {
                 for strip in &strips {
                     let rows = (first..).zip(block.chunks_exact_mut(size));

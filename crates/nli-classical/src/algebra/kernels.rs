@@ -62,7 +62,12 @@ fn gather_fixed<const W: usize>(row: SparseRow<'_>, weights: &[f32], sums: &mut 
 }
 
 #[inline(always)]
-fn scatter_fixed<const W: usize>(row: SparseRow<'_>, factors: &[f32], first: usize, weights: &mut [f32]) {
+fn scatter_fixed<const W: usize>(
+    row: SparseRow<'_>,
+    factors: &[f32],
+    first: usize,
+    weights: &mut [f32],
+) {
     let (factors, weights) = (factors.as_chunks::<W>().0[0], weights.as_chunks_mut::<W>().0);
     for (&column, &value) in row.columns.iter().zip(row.values) {
         let slot = &mut weights[column as usize - first];

@@ -21,7 +21,8 @@ fn zipfian(height: usize, width: usize, random: &mut ChaCha8Rng) -> Matrix {
 
 fn dot(matrix: &Matrix, a: usize, b: usize) -> f32 {
     let other = matrix.row(b);
-    let value = |column: usize| other.columns.binary_search(&(column as u32)).map(|at| other.values[at]);
+    let value =
+        |column: usize| other.columns.binary_search(&(column as u32)).map(|at| other.values[at]);
     matrix.row(a).iter().map(|(column, x)| x * value(column).unwrap_or(0.0)).sum()
 }
 

@@ -22,7 +22,8 @@ pub(super) struct Step {
 impl Step {
     /// Steps count from 1.
     pub fn new(number: i32, learning_rate: f64, penalty: f32) -> Self {
-        let correction = (1.0 - SECOND_DECAY.powi(number)).sqrt() / (1.0 - FIRST_DECAY.powi(number));
+        let correction =
+            (1.0 - SECOND_DECAY.powi(number)).sqrt() / (1.0 - FIRST_DECAY.powi(number));
         Self { rate: learning_rate as f32 * correction, penalty }
     }
 }
@@ -48,8 +49,16 @@ fn flushed(value: f32, below: f32) -> f32 {
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn update(values: &mut [f32], first: &mut [f32], second: &mut [f32], gradients: &[f32], step: Step) {
-    for (((value, first), second), gradient) in values.iter_mut().zip(first).zip(second).zip(gradients) {
+fn update(
+    values: &mut [f32],
+    first: &mut [f32],
+    second: &mut [f32],
+    gradients: &[f32],
+    step: Step,
+) {
+    for (((value, first), second), gradient) in
+        values.iter_mut().zip(first).zip(second).zip(gradients)
+    {
         let gradient = flushed(gradient + step.penalty * *value, 1e-16);
         *first = flushed(FIRST_DECAY * *first + (1.0 - FIRST_DECAY) * gradient, 1e-20);
         *second = (SECOND_DECAY * *second + (1.0 - SECOND_DECAY) * gradient * gradient).max(1e-30);

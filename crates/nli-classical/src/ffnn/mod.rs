@@ -31,7 +31,15 @@ pub struct Ffnn {
 
 impl Default for Ffnn {
     fn default() -> Self {
-        Self { hidden: 100, learning_rate: 1e-3, alpha: 1e-4, batch_size: 200, epochs: 200, tolerance: 1e-4, patience: 10 }
+        Self {
+            hidden: 100,
+            learning_rate: 1e-3,
+            alpha: 1e-4,
+            batch_size: 200,
+            epochs: 200,
+            tolerance: 1e-4,
+            patience: 10,
+        }
     }
 }
 
@@ -80,7 +88,9 @@ impl Settings for Ffnn {
         checks::at_least(1, "batch_size", self.batch_size)?;
         checks::at_least(1, "epochs", self.epochs)?;
         checks::positive("learning_rate", self.learning_rate)?;
-        let sound = |key, value: f64| checks::require(value.is_finite() && value >= 0.0, key, "must be 0 or more");
+        let sound = |key, value: f64| {
+            checks::require(value.is_finite() && value >= 0.0, key, "must be 0 or more")
+        };
         sound("alpha", self.alpha).and(sound("tolerance", self.tolerance))
     }
 }
@@ -101,5 +111,6 @@ impl Estimator for Ffnn {
 }
 
 pub(crate) fn add_loader(registry: &mut Registry) {
-    registry.add_loader::<dyn Classifier>(Ffnn::KIND, 1, |part, _| Ok(Arc::new(Network::load(part)?)));
+    registry
+        .add_loader::<dyn Classifier>(Ffnn::KIND, 1, |part, _| Ok(Arc::new(Network::load(part)?)));
 }

@@ -27,7 +27,9 @@ impl Network {
         };
         let (hidden, classes) = (network.hidden_biases.len(), network.classes());
         part.check(hidden > 0 && classes > 0 && network.output_weights.len() == hidden * classes)?;
-        part.check(network.inputs.iter().all(|&at| (at as usize) < network.hidden_weights.len() / hidden))?;
+        part.check(
+            network.inputs.iter().all(|&at| (at as usize) < network.hidden_weights.len() / hidden),
+        )?;
         Ok(network)
     }
 }
@@ -44,19 +46,28 @@ impl Classifier for Network {
     fn score(&self, matrix: &Matrix) -> Result<Vec<f64>> {
         checks::width(matrix, self.inputs.len())?;
         let mut logits = vec![0.0; matrix.height() * self.classes()];
-        logits.par_chunks_mut(self.classes()).enumerate().with_min_len(16).for_each(|(row, logits)| {
-            let mut row = matrix.row(row);
-            let inputs: Vec<u32> = row.columns.iter().map(|&at| self.inputs[at as usize]).collect();
-            row.columns = &inputs;
-            let mut hidden = vec![0.0; self.hidden_biases.len()];
-            gather(row, &self.hidden_weights, &mut hidden);
-            logits.iter_mut().zip(&self.output_biases).for_each(|(logit, &bias)| *logit = bias.into());
-            let outputs = self.output_weights.chunks_exact(logits.len());
-            for ((sum, bias), weights) in hidden.iter().zip(&self.hidden_biases).zip(outputs) {
-                let active = (sum + bias).max(0.0);
-                logits.iter_mut().zip(weights).for_each(|(logit, w)| *logit += f64::from(active * w));
-            }
-        });
+        logits.par_chunks_mut(self.classes()).enumerate().with_min_len(16).for_each(
+            |(row, logits)| {
+                let mut row = matrix.row(row);
+                let inputs: Vec<u32> =
+                    row.columns.iter().map(|&at| self.inputs[at as usize]).collect();
+                row.columns = &inputs;
+                let mut hidden = vec![0.0; self.hidden_biases.len()];
+                gather(row, &self.hidden_weights, &mut hidden);
+                logits
+                    .iter_mut()
+                    .zip(&self.output_biases)
+                    .for_each(|(logit, &bias)| *logit = bias.into());
+                let outputs = self.output_weights.chunks_exact(logits.len());
+                for ((sum, bias), weights) in hidden.iter().zip(&self.hidden_biases).zip(outputs) {
+                    let active = (sum + bias).max(0.0);
+                    logits
+                        .iter_mut()
+                        .zip(weights)
+                        .for_each(|(logit, w)| *logit += f64::from(active * w));
+                }
+            },
+        );
         Ok(logits)
     }
 

@@ -57,7 +57,9 @@ impl Inputs {
     fn batch(&self, rows: &[usize]) -> Batch {
         let width = self.copies.len();
         match &self.dense {
-            Some(values) => Batch::Dense(rows.iter().flat_map(|row| &values[row * width..][..width]).copied().collect()),
+            Some(values) => Batch::Dense(
+                rows.iter().flat_map(|row| &values[row * width..][..width]).copied().collect(),
+            ),
             None => {
                 let rows = self.matrix.select(rows);
                 Batch::Sparse { columns: rows.transposed(), rows }
@@ -97,31 +99,60 @@ impl Trainer<'_> {
         let mut active = vec![0.0; rows.len() * hidden];
         match &batch {
             Batch::Dense(values) => {
-                add_product(rows_of_mut(&mut active, hidden), rows_of(values, width), rows_of(weights, hidden), 1.0);
+                add_product(
+                    rows_of_mut(&mut active, hidden),
+                    rows_of(values, width),
+                    rows_of(weights, hidden),
+                    1.0,
+                );
             }
             Batch::Sparse { rows, .. } => {
-                rows.rows().zip(active.chunks_exact_mut(hidden)).for_each(|(row, sums)| gather(row, weights, sums));
+                rows.rows()
+                    .zip(active.chunks_exact_mut(hidden))
+                    .for_each(|(row, sums)| gather(row, weights, sums));
             }
         }
         for sums in active.chunks_exact_mut(hidden) {
-            sums.iter_mut().zip(&self.hidden_biases.values).for_each(|(sum, b)| *sum = (*sum + b).max(0.0));
+            sums.iter_mut()
+                .zip(&self.hidden_biases.values)
+                .for_each(|(sum, b)| *sum = (*sum + b).max(0.0));
         }
 
         let output_weights = rows_of(&self.output_weights.values, classes);
         let mut errors = self.output_biases.values.repeat(rows.len());
-        add_product(rows_of_mut(&mut errors, classes), rows_of(&active, hidden), output_weights, 1.0);
+        add_product(
+            rows_of_mut(&mut errors, classes),
+            rows_of(&active, hidden),
+            output_weights,
+            1.0,
+        );
         let (mut loss, mut logits) = (0.0, vec![0.0; classes]);
         for (errors, &row) in errors.chunks_exact_mut(classes).zip(rows) {
             logits.iter_mut().zip(&*errors).for_each(|(logit, &sum)| *logit = sum.into());
             loss += log_loss_gradient(&mut logits, self.targets[row]);
-            let shares = logits.iter().map(|error| if error.abs() < 1e-12 { 0.0 } else { error / rows.len() as f64 });
+            let shares = logits
+                .iter()
+                .map(|error| if error.abs() < 1e-12 { 0.0 } else { error / rows.len() as f64 });
             errors.iter_mut().zip(shares).for_each(|(error, share)| *error = share as f32);
         }
 
         let (mut blame, mut gradients) = (vec![0.0; active.len()], vec![0.0; hidden * classes]);
-        add_product(rows_of_mut(&mut blame, hidden), rows_of(&errors, classes), output_weights.transpose(), 1.0);
-        blame.iter_mut().zip(&active).for_each(|(blame, &on)| *blame = if on > 0.0 { *blame } else { 0.0 });
-        add_product(rows_of_mut(&mut gradients, classes), rows_of(&active, hidden).transpose(), rows_of(&errors, classes), 1.0);
+        add_product(
+            rows_of_mut(&mut blame, hidden),
+            rows_of(&errors, classes),
+            output_weights.transpose(),
+            1.0,
+        );
+        blame
+            .iter_mut()
+            .zip(&active)
+            .for_each(|(blame, &on)| *blame = if on > 0.0 { *blame } else { 0.0 });
+        add_product(
+            rows_of_mut(&mut gradients, classes),
+            rows_of(&active, hidden).transpose(),
+            rows_of(&errors, classes),
+            1.0,
+        );
         let mut unpenalised = step;
         unpenalised.penalty = 0.0;
         self.output_weights.update(0, &gradients, step);
@@ -133,7 +164,8 @@ impl Trainer<'_> {
 
     fn update_hidden_weights(&mut self, batch: &Batch, blame: &[f32], step: Step) {
         let (width, hidden) = (self.inputs.copies.len(), self.hidden_biases.values.len());
-        let at_a_time = if let Batch::Dense(_) = batch { 16 * INPUTS_AT_A_TIME } else { INPUTS_AT_A_TIME };
+        let at_a_time =
+            if let Batch::Dense(_) = batch { 16 * INPUTS_AT_A_TIME } else { INPUTS_AT_A_TIME };
         let mut buffer = vec![0.0; at_a_time.min(width) * hidden];
         for (number, copies) in self.inputs.copies.chunks(at_a_time).enumerate() {
             let (first, gradients) = (number * at_a_time, &mut buffer[..copies.len() * hidden]);
@@ -141,14 +173,21 @@ impl Trainer<'_> {
                 Batch::Dense(values) => {
                     gradients.fill(0.0);
                     let inputs = rows_of(values, width).subcols(first, copies.len()).transpose();
-                    add_product(rows_of_mut(gradients, hidden), inputs, rows_of(blame, hidden), 1.0);
+                    add_product(
+                        rows_of_mut(gradients, hidden),
+                        inputs,
+                        rows_of(blame, hidden),
+                        1.0,
+                    );
                 }
                 Batch::Sparse { columns, .. } => {
                     let inputs = (first..).zip(gradients.chunks_exact_mut(hidden));
                     inputs.for_each(|(input, sums)| gather(columns.row(input), blame, sums));
                 }
             }
-            for (gradients, copies) in gradients.chunks_exact_mut(hidden).zip(copies).filter(|(_, n)| **n > 1.0) {
+            for (gradients, copies) in
+                gradients.chunks_exact_mut(hidden).zip(copies).filter(|(_, n)| **n > 1.0)
+            {
                 let share = copies.recip();
                 gradients.iter_mut().for_each(|gradient| *gradient *= share);
             }
@@ -160,11 +199,14 @@ impl Trainer<'_> {
     fn squared_weights(&self) -> f64 {
         let squares = |values: &[f32]| {
             let mut lanes = [0.0f32; 4];
-            values.chunks(4).for_each(|four| lanes.iter_mut().zip(four).for_each(|(sum, x)| *sum += x * x));
+            values
+                .chunks(4)
+                .for_each(|four| lanes.iter_mut().zip(four).for_each(|(sum, x)| *sum += x * x));
             f64::from(lanes.iter().sum::<f32>())
         };
         let inputs = self.hidden_weights.values.chunks_exact(self.hidden_biases.values.len());
-        let hidden = inputs.zip(&self.inputs.copies).map(|(weights, &n)| f64::from(n) * squares(weights));
+        let hidden =
+            inputs.zip(&self.inputs.copies).map(|(weights, &n)| f64::from(n) * squares(weights));
         hidden.sum::<f64>() + squares(&self.output_weights.values)
     }
 }
@@ -181,7 +223,8 @@ pub(super) fn train(ffnn: &Ffnn, examples: &Examples, context: &Context) -> Resu
     // Glorot's uniform start. A merged input starts as the mean of its columns would.
     let mut random = ChaCha8Rng::seed_from_u64(context.seed());
     let mut draw = |fans: usize, copies: &[f32], each: usize| {
-        let bounds = copies.iter().flat_map(|n| std::iter::repeat_n((6.0 / (fans as f32 * n)).sqrt(), each));
+        let bounds =
+            copies.iter().flat_map(|n| std::iter::repeat_n((6.0 / (fans as f32 * n)).sqrt(), each));
         Parameters::new(bounds.map(|bound| bound * (2.0 * random.random::<f32>() - 1.0)).collect())
     };
     let mut trainer = Trainer {
@@ -202,7 +245,10 @@ pub(super) fn train(ffnn: &Ffnn, examples: &Examples, context: &Context) -> Resu
         for rows in batches {
             context.check_cancelled()?;
             steps = steps.saturating_add(1);
-            loss += trainer.step(rows, Step::new(steps, ffnn.learning_rate, (ffnn.alpha / rows.len() as f64) as f32));
+            loss += trainer.step(
+                rows,
+                Step::new(steps, ffnn.learning_rate, (ffnn.alpha / rows.len() as f64) as f32),
+            );
         }
         let loss = (loss + penalty) / order.len() as f64;
         stalled = if loss > best - ffnn.tolerance { stalled + 1 } else { 0 };

@@ -66,9 +66,12 @@ impl Factored {
             let (size, ones) = (rows.len(), &ones[rows.clone()]);
             let mut products = Mat::zeros(size, size);
             add_product(products.as_mut(), columns.transpose(), columns, 1.0);
-            let inverse = Mat::from_fn(size, size, |a, b| f64::from(products[(a, b)]) - ones[a] * ones[b] / total);
+            let inverse = Mat::from_fn(size, size, |a, b| {
+                f64::from(products[(a, b)]) - ones[a] * ones[b] / total
+            });
             let values = rows.start * classes..rows.end * classes;
-            let mut errors: Vec<f64> = coefficients[values.clone()].iter().map(|&x| x.into()).collect();
+            let mut errors: Vec<f64> =
+                coefficients[values.clone()].iter().map(|&x| x.into()).collect();
             if !solve_small(inverse.as_ref(), rows_of_mut(&mut errors, classes)) {
                 return Err(singular());
             }
@@ -84,8 +87,12 @@ impl Factored {
             }
             Ok(scores)
         };
-        let blocks: Vec<_> = self.groups.chunk_by(|a, b| a.start / BLOCK_COLUMNS == b.start / BLOCK_COLUMNS).collect();
-        let scores = blocks.into_par_iter().with_max_len(1).map(block).collect::<Result<Vec<_>>>()?;
+        let blocks: Vec<_> = self
+            .groups
+            .chunk_by(|a, b| a.start / BLOCK_COLUMNS == b.start / BLOCK_COLUMNS)
+            .collect();
+        let scores =
+            blocks.into_par_iter().with_max_len(1).map(block).collect::<Result<Vec<_>>>()?;
         Ok(self.in_order_of_examples(&scores.concat()))
     }
 }

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use nli_core::{Classifier, Context, Estimator, Examples, Matrix, Part, Registry, Result, ScoreKind, Spec};
+use nli_core::{
+    Classifier, Context, Estimator, Examples, Matrix, Part, Registry, Result, ScoreKind, Spec,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::linear::Linear;
@@ -95,12 +97,15 @@ impl Classifier for Discriminant {
     }
 
     fn score(&self, matrix: &Matrix) -> Result<Vec<f64>> {
-        self.lda.score(&Matrix::from_dense(&self.projection.score(matrix)?, self.projection.classes())?)
+        self.lda
+            .score(&Matrix::from_dense(&self.projection.score(matrix)?, self.projection.classes())?)
     }
 
     fn save(&self) -> Result<Part> {
         let part = Part::new(KernelDiscriminant::KIND, 1);
-        Ok(part.with_child("projection", self.projection.save()?).with_child("lda", self.lda.save()?))
+        Ok(part
+            .with_child("projection", self.projection.save()?)
+            .with_child("lda", self.lda.save()?))
     }
 }
 

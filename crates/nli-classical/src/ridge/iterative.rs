@@ -15,7 +15,8 @@ pub(super) fn solve(examples: &Examples, penalty: f32, context: &Context) -> Res
     let (matrix, classes) = (examples.matrix(), examples.classes());
     let needed = checks::bytes::<f32>(&[matrix.width(), classes]);
     context.check_memory("kernel ridge", needed, "set max_terms or raise min_df")?;
-    let kernel_times = |v: &[f32]| product(matrix, &transposed_product(matrix, v, classes), classes);
+    let kernel_times =
+        |v: &[f32]| product(matrix, &transposed_product(matrix, v, classes), classes);
     let by_class = |term: &dyn Fn(usize) -> f32| {
         let mut sums = vec![0.0; classes];
         (0..examples.len() * classes).for_each(|at| sums[at % classes] += f64::from(term(at)));
@@ -23,8 +24,12 @@ pub(super) fn solve(examples: &Examples, penalty: f32, context: &Context) -> Res
     };
     // Takes each class's mean off, and gives the means.
     let centre = |values: &mut [f32]| {
-        let means: Vec<f64> = by_class(&|at| values[at]).iter().map(|sum| sum / examples.len() as f64).collect();
-        values.iter_mut().zip(means.iter().cycle()).for_each(|(value, &mean)| *value -= mean as f32);
+        let means: Vec<f64> =
+            by_class(&|at| values[at]).iter().map(|sum| sum / examples.len() as f64).collect();
+        values
+            .iter_mut()
+            .zip(means.iter().cycle())
+            .for_each(|(value, &mean)| *value -= mean as f32);
         means
     };
 
@@ -53,8 +58,12 @@ pub(super) fn solve(examples: &Examples, penalty: f32, context: &Context) -> Res
         }
         let previous = std::mem::replace(&mut sizes, by_class(&|at| residual[at].powi(2)));
         let carried = ratio(&sizes, &previous);
-        (0..residual.len()).for_each(|at| direction[at] = residual[at] + carried[at % classes] * direction[at]);
+        (0..residual.len())
+            .for_each(|at| direction[at] = residual[at] + carried[at % classes] * direction[at]);
     }
     let means = centre(&mut kernel_times(&coefficients));
-    Ok(Solution { coefficients, biases: priors.iter().zip(means).map(|(prior, mean)| prior - mean).collect() })
+    Ok(Solution {
+        coefficients,
+        biases: priors.iter().zip(means).map(|(prior, mean)| prior - mean).collect(),
+    })
 }

@@ -48,13 +48,16 @@ impl Solution {
     /// `solved` is (K + λI)⁻¹ times [`indicators`]. The biases make each class's coefficients sum
     /// to 0.
     fn new(solved: &[f32], classes: usize) -> Self {
-        let total = |class: usize| solved.chunks_exact(classes).map(|row| f64::from(row[class])).sum();
+        let total =
+            |class: usize| solved.chunks_exact(classes).map(|row| f64::from(row[class])).sum();
         let totals: Vec<f64> = (0..classes).map(total).collect();
-        let biases: Vec<f64> = totals.iter().map(|total| total / totals.iter().sum::<f64>()).collect();
+        let biases: Vec<f64> =
+            totals.iter().map(|total| total / totals.iter().sum::<f64>()).collect();
         let mut coefficients = Vec::with_capacity(solved.len());
         for row in solved.chunks_exact(classes) {
             let ones = solved_ones(row);
-            coefficients.extend(row.iter().zip(&biases).map(|(&x, b)| (f64::from(x) - ones * b) as f32));
+            coefficients
+                .extend(row.iter().zip(&biases).map(|(&x, b)| (f64::from(x) - ones * b) as f32));
         }
         Self { coefficients, biases }
     }

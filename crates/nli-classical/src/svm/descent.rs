@@ -54,7 +54,9 @@ fn add_products<const L: usize>(products: &[f32], steps: [f32; L], margins: &mut
 impl Rows<'_> {
     fn squared_lengths(self) -> Vec<f32> {
         match self {
-            Self::Sparse(matrix) => matrix.rows().map(|row| row.values.iter().map(|x| x * x).sum()).collect(),
+            Self::Sparse(matrix) => {
+                matrix.rows().map(|row| row.values.iter().map(|x| x * x).sum()).collect()
+            }
             Self::Products(gram) => gram.values.iter().step_by(gram.size + 1).copied().collect(),
         }
     }
@@ -79,7 +81,9 @@ impl Rows<'_> {
     fn step<const L: usize>(self, row: usize, steps: [f32; L], state: &mut [f32]) {
         match self {
             Self::Sparse(matrix) => scatter(matrix.row(row), &steps, 0, state),
-            Self::Products(gram) => add_products(&gram.values[row * gram.size..][..gram.size], steps, state),
+            Self::Products(gram) => {
+                add_products(&gram.values[row * gram.size..][..gram.size], steps, state)
+            }
         }
     }
 }
@@ -93,7 +97,8 @@ fn descend_in<const L: usize>(
 ) -> Result<Solution> {
     let lengths = rows.squared_lengths();
     let lane_cost = |row, lane| if lane < machines { cost(row, lane) as f32 } else { 0.0 };
-    let costs: Vec<[f32; L]> = (0..lengths.len()).map(|row| std::array::from_fn(|lane| lane_cost(row, lane))).collect();
+    let costs: Vec<[f32; L]> =
+        (0..lengths.len()).map(|row| std::array::from_fn(|lane| lane_cost(row, lane))).collect();
     // A free bias is found by the method of multipliers, for which a weak bias feature is enough.
     let mean_length = lengths.iter().sum::<f32>() / lengths.len().max(1) as f32;
     let bias_length = if svm.free_bias { (0.1 * mean_length).max(1e-3) } else { 1.0 };
@@ -144,9 +149,12 @@ fn descend_in<const L: usize>(
         }
     }
     if !converged {
-        context.warn("an SVM stopped before it converged; raise its epochs, lower c or keep the L2 norm");
+        context.warn(
+            "an SVM stopped before it converged; raise its epochs, lower c or keep the L2 norm",
+        );
     }
-    let bias = |lane: usize| f64::from(if svm.free_bias { multipliers[lane] } else { totals[lane] });
+    let bias =
+        |lane: usize| f64::from(if svm.free_bias { multipliers[lane] } else { totals[lane] });
     Ok(Solution {
         coefficients: coefficients.iter().flat_map(|lanes| &lanes[..machines]).copied().collect(),
         biases: (0..machines).map(bias).collect(),

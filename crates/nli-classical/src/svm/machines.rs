@@ -65,10 +65,18 @@ impl Problem<'_> {
         let groups = (0..classes).into_par_iter().step_by(MOST_LANES).map(group);
         let groups = groups.collect::<Result<Vec<Solution>>>()?;
         drop(gram);
-        let of_row = |row: usize| groups.iter().flat_map(move |g| &g.coefficients[row * g.biases.len()..][..g.biases.len()]);
+        let of_row = |row: usize| {
+            groups
+                .iter()
+                .flat_map(move |g| &g.coefficients[row * g.biases.len()..][..g.biases.len()])
+        };
         let coefficients: Vec<f32> = (0..matrix.height()).flat_map(of_row).copied().collect();
         let biases = groups.iter().flat_map(|group| group.biases.clone()).collect();
-        Ok(Linear::new(transposed_product(matrix, &coefficients, classes), biases, ScoreKind::Margins))
+        Ok(Linear::new(
+            transposed_product(matrix, &coefficients, classes),
+            biases,
+            ScoreKind::Margins,
+        ))
     }
 
     fn one_vs_one(&self) -> Result<Pairs> {
@@ -88,9 +96,16 @@ impl Problem<'_> {
             let weights: Vec<(u32, f32)> = weights.filter(|(_, weight)| *weight != 0.0).collect();
             Ok((weights, solution.biases[0]))
         };
-        let needed = checks::bytes::<[f32; 6]>(&[self.matrix.entries().min(self.matrix.width() * classes / 2), classes]);
+        let needed = checks::bytes::<[f32; 6]>(&[
+            self.matrix.entries().min(self.matrix.width() * classes / 2),
+            classes,
+        ]);
         self.context.check_memory("a one-vs-one SVM", needed, "use one-vs-rest")?;
-        let machines = pairs(classes).collect::<Vec<_>>().par_iter().map(machine).collect::<Result<Vec<_>>>()?;
+        let machines = pairs(classes)
+            .collect::<Vec<_>>()
+            .par_iter()
+            .map(machine)
+            .collect::<Result<Vec<_>>>()?;
         let (mut builder, mut biases) = (MatrixBuilder::new(self.matrix.width()), Vec::new());
         for (weights, bias) in machines {
             builder.extend(weights.iter().copied());
@@ -160,7 +175,10 @@ impl Pairs {
         let mut margins = self.biases.repeat(matrix.height());
         margins.par_chunks_mut(self.biases.len().max(1)).enumerate().for_each(|(row, margins)| {
             for (feature, value) in matrix.row(row).iter() {
-                self.weights.row(feature).iter().for_each(|(pair, w)| margins[pair] += f64::from(value * w));
+                self.weights
+                    .row(feature)
+                    .iter()
+                    .for_each(|(pair, w)| margins[pair] += f64::from(value * w));
             }
         });
         Ok(margins)
@@ -173,7 +191,10 @@ impl Pairs {
         let mut entries = part.indices("pairs")?.into_iter().zip(part.array::<f32>("weights")?);
         let mut builder = MatrixBuilder::new(biases.len());
         for length in part.indices("lengths")? {
-            entries.by_ref().take(length as usize).for_each(|(pair, weight)| builder.push(pair, weight));
+            entries
+                .by_ref()
+                .take(length as usize)
+                .for_each(|(pair, weight)| builder.push(pair, weight));
             builder.end_row();
         }
         Ok(Self { weights: builder.finish()?, biases, classes })
@@ -194,7 +215,9 @@ impl Classifier for Pairs {
         let mut votes = vec![0.0; matrix.height() * self.classes];
         for (block, votes) in matrix.blocks(256).zip(votes.chunks_mut(256 * self.classes)) {
             let margins = self.decide(&block)?;
-            for (margins, votes) in margins.chunks(self.biases.len().max(1)).zip(votes.chunks_mut(self.classes)) {
+            for (margins, votes) in
+                margins.chunks(self.biases.len().max(1)).zip(votes.chunks_mut(self.classes))
+            {
                 for ((first, second), &margin) in pairs(self.classes).zip(margins) {
                     votes[if margin > 0.0 { first } else { second }] += 1.0;
                 }

@@ -6,7 +6,9 @@ mod platt;
 
 use std::sync::Arc;
 
-use nli_core::{Classifier, Context, Estimator, Examples, Registry, Result, ScoreKind, Spec, Split};
+use nli_core::{
+    Classifier, Context, Estimator, Examples, Registry, Result, ScoreKind, Spec, Split,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -151,7 +153,8 @@ impl Estimator for Svm {
             return Ok(machines.into_classifier());
         }
         let splits = examples.inner_folds(PLATT_FOLDS, context)?;
-        let decide = |split: &Split| fit(&split.train)?.decide(&examples.matrix().select(&split.test));
+        let decide =
+            |split: &Split| fit(&split.train)?.decide(&examples.matrix().select(&split.test));
         let decisions = splits.par_iter().map(decide).collect::<Result<Vec<_>>>()?;
         let decisions = Split::pool(&splits, &decisions, machines.count())?;
         Ok(Arc::new(Platt::fit(machines, &decisions, examples.targets(), context)?))
@@ -159,6 +162,9 @@ impl Estimator for Svm {
 }
 
 pub(crate) fn add_loaders(registry: &mut Registry) {
-    registry.add_loader::<dyn Classifier>(machines::PAIRS, 1, |part, _| Ok(Machines::load(part)?.into_classifier()));
-    registry.add_loader::<dyn Classifier>(platt::KIND, 1, |part, _| Ok(Arc::new(Platt::load(part)?)));
+    registry.add_loader::<dyn Classifier>(machines::PAIRS, 1, |part, _| {
+        Ok(Machines::load(part)?.into_classifier())
+    });
+    registry
+        .add_loader::<dyn Classifier>(platt::KIND, 1, |part, _| Ok(Arc::new(Platt::load(part)?)));
 }

@@ -56,23 +56,36 @@ fn couple(first_wins: &[f64], classes: usize) -> Vec<f64> {
 
 impl Platt {
     /// `held_out` has each machine's margin for each row.
-    pub fn fit(machines: Machines, held_out: &[f64], targets: &[usize], context: &Context) -> Result<Self> {
+    pub fn fit(
+        machines: Machines,
+        held_out: &[f64],
+        targets: &[usize],
+        context: &Context,
+    ) -> Result<Self> {
         let (count, classes) = (machines.count(), machines.classifier().classes());
         let sides: Vec<(usize, Option<usize>)> = match machines {
             Machines::Rest(_) => (0..classes).map(|class| (class, None)).collect(),
-            Machines::Pairs(_) => pairs(classes).map(|(first, second)| (first, Some(second))).collect(),
+            Machines::Pairs(_) => {
+                pairs(classes).map(|(first, second)| (first, Some(second))).collect()
+            }
         };
         let fit = |(machine, &(first, second)): (usize, &(usize, Option<usize>))| {
             let rows = held_out.iter().skip(machine).step_by(count).zip(targets);
-            let own = rows.filter(|&(_, &class)| class == first || second.is_none_or(|second| class == second));
-            fit_sigmoid(&own.map(|(&margin, &class)| (margin, class == first)).collect::<Vec<_>>(), context)
+            let own = rows.filter(|&(_, &class)| {
+                class == first || second.is_none_or(|second| class == second)
+            });
+            fit_sigmoid(
+                &own.map(|(&margin, &class)| (margin, class == first)).collect::<Vec<_>>(),
+                context,
+            )
         };
         let sigmoids = sides.par_iter().enumerate().map(fit).collect::<Result<Vec<_>>>()?.concat();
         Ok(Self { machines, sigmoids })
     }
 
     pub fn load(part: &Part) -> Result<Self> {
-        let (machines, sigmoids) = (Machines::load(part.child("machines")?)?, part.array("sigmoids")?);
+        let (machines, sigmoids) =
+            (Machines::load(part.child("machines")?)?, part.array("sigmoids")?);
         part.check(sigmoids.len() == 2 * machines.count())?;
         Ok(Self { machines, sigmoids })
     }
@@ -90,7 +103,8 @@ impl Classifier for Platt {
     fn score(&self, matrix: &Matrix) -> Result<Vec<f64>> {
         let probabilities = |margins: &[f64]| {
             let sigmoids = margins.iter().zip(self.sigmoids.chunks_exact(2));
-            let mut shares: Vec<f64> = sigmoids.map(|(margin, s)| sigmoid(s[0] * margin + s[1])).collect();
+            let mut shares: Vec<f64> =
+                sigmoids.map(|(margin, s)| sigmoid(s[0] * margin + s[1])).collect();
             if let Machines::Pairs(_) = self.machines {
                 shares = couple(&shares, self.classes());
             }

@@ -1,0 +1,204 @@
+use std::sync::Arc;
+
+use nli_core::{
+    Classifier, Context, Error, Estimator, Examples, IntoEstimator, IntoLearner, Labels, Learner,
+    Matrix, Model, Part, Registry, Result, Scores, Spec, Unit, View, fit_by_folds,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::members::{FittedMembers, Members, Opinions};
+
+const KIND: &str = "stack";
+
+/// What a [`Stack`]'s meta-classifier sees of a member with probabilities. Margins go in as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Inputs {
+    /// Its probabilities.
+    Probabilities,
+    /// Its logits, or the logarithms of its probabilities.
+    Logits,
+}
+
+impl Inputs {
+    /// Each row has the first member's scores for every label, then the second's.
+    fn matrix(self, opinions: &Opinions) -> Result<Matrix> {
+        let columns = |(_, scores): &(String, Scores)| {
+            let probabilities = scores.probabilities().filter(|_| self == Self::Probabilities);
+            Matrix::from_dense(
+                &probabilities.unwrap_or_else(|| scores.logits()),
+                scores.labels().len(),
+            )
+        };
+        Matrix::join(&opinions.iter().map(columns).collect::<Result<Vec<_>>>()?)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+struct Settings {
+    folds: usize,
+    in_sample: bool,
+    inputs: Inputs,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { folds: 5, in_sample: false, inputs: Inputs::Probabilities }
+    }
+}
+
+/// A meta-classifier over the scores of its members.
+///
+/// By default it is trained on scores for texts whose authors the members had not seen.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Stack {
+    members: Members,
+    meta: Arc<dyn Estimator>,
+    settings: Settings,
+}
+
+impl Stack {
+    /// A stack with this meta-classifier and no members yet.
+    pub fn new(meta: impl IntoEstimator) -> Self {
+        Self {
+            members: Members::default(),
+            meta: meta.into_estimator(),
+            settings: Settings::default(),
+        }
+    }
+
+    /// Adds a member.
+    pub fn member(mut self, member: impl IntoLearner) -> Self {
+        self.members.0.push(member.into_learner());
+        self
+    }
+
+    /// Sets the number of inner folds, which is 5 by default.
+    pub fn folds(mut self, folds: usize) -> Self {
+        self.settings.folds = folds;
+        self
+    }
+
+    /// Trains the meta-classifier on the members' scores for their own training texts, as the
+    /// code of Steinbakken and Gambäck does. It then trusts most those that overfit most.
+    pub fn in_sample(mut self, in_sample: bool) -> Self {
+        self.settings.in_sample = in_sample;
+        self
+    }
+
+    /// Sets what the meta-classifier sees, which by default is probabilities.
+    pub fn inputs(mut self, inputs: Inputs) -> Self {
+        self.settings.inputs = inputs;
+        self
+    }
+
+    fn from_spec(spec: &Spec, registry: &Registry) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Parts {
+            members: Vec<Spec>,
+            meta: Spec,
+        }
+        let (parts, settings) = spec.split(&["members", "meta"]);
+        let (settings, Parts { members, meta }): (Settings, _) =
+            (settings.parse()?, parts.parse()?);
+        if settings.folds < 2 {
+            return Err(Error::setting("folds", "must be at least 2"));
+        }
+        let meta = registry.build(&meta).map_err(|error| error.under("meta"))?;
+        Ok(Self { members: Members::from_specs(&members, registry)?, meta, settings })
+    }
+
+    fn held_out_folds(&self) -> Option<usize> {
+        (!self.settings.in_sample).then_some(self.settings.folds)
+    }
+
+    /// The fitted members, their scores for the training rows, and those scores as examples.
+    fn fit_members(
+        &self,
+        view: &View,
+        context: &Context,
+    ) -> Result<(FittedMembers, Opinions, Examples)> {
+        let (members, mut opinions) = self.members.fit(view, self.held_out_folds(), context)?;
+        if self.settings.in_sample {
+            opinions = members.predict(view, context)?;
+        }
+        let examples = Examples::new(self.settings.inputs.matrix(&opinions)?, view.targets()?.1)?;
+        Ok((members, opinions, examples.with_groups(view.groups())?))
+    }
+}
+
+impl Learner for Stack {
+    fn spec(&self) -> Spec {
+        Spec::of(KIND, &self.settings)
+            .with("members", self.members.specs())
+            .with("meta", self.meta.spec())
+    }
+
+    fn fit(&self, view: &View, context: &Context) -> Result<Arc<dyn Model>> {
+        let (members, _, examples) = self.fit_members(view, context)?;
+        let meta = examples.fit(&*self.meta, context)?;
+        Ok(Arc::new(Stacked { members, meta, inputs: self.settings.inputs }))
+    }
+
+    /// The members are fitted once, and the meta-classifier is cross-validated on their held-out scores.
+    fn fit_held_out(
+        &self,
+        view: &View,
+        folds: usize,
+        context: &Context,
+    ) -> Result<(Arc<dyn Model>, Scores)> {
+        if self.settings.in_sample {
+            return fit_by_folds(self, view, folds, context);
+        }
+        let (members, opinions, examples) = self.fit_members(view, context)?;
+        let (meta, values) = examples.fit_held_out(&*self.meta, folds, context)?;
+        let scores = members.conclude(view, opinions, meta.score_kind(), values)?;
+        Ok((Arc::new(Stacked { members, meta, inputs: self.settings.inputs }), scores))
+    }
+
+    fn prepare(&self, view: &View, context: &Context) -> Result<()> {
+        self.members.prepare(view, context)
+    }
+
+    fn units(&self, view: &View) -> Vec<Unit> {
+        self.members.units(view, self.held_out_folds())
+    }
+}
+
+#[derive(Debug)]
+struct Stacked {
+    members: FittedMembers,
+    meta: Arc<dyn Classifier>,
+    inputs: Inputs,
+}
+
+impl Model for Stacked {
+    fn labels(&self) -> &Labels {
+        &self.members.labels
+    }
+
+    fn predict(&self, view: &View, context: &Context) -> Result<Scores> {
+        let opinions = self.members.predict(view, context)?;
+        let values = self.meta.score(&self.inputs.matrix(&opinions)?)?;
+        self.members.conclude(view, opinions, self.meta.score_kind(), values)
+    }
+
+    fn save(&self) -> Result<Part> {
+        let part = Part::new(KIND, 1).with("inputs", &self.inputs)?;
+        self.members.save(part.with_child("meta", self.meta.save()?))
+    }
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry
+        .add::<dyn Learner>(KIND, |spec, registry| Ok(Arc::new(Stack::from_spec(spec, registry)?)));
+    registry.add_loader::<dyn Model>(KIND, 1, |part, registry| {
+        let members = FittedMembers::load(part, registry)?;
+        let meta = registry.load::<dyn Classifier>(part.child("meta")?)?;
+        part.check(meta.classes() == members.labels.len())?;
+        Ok(Arc::new(Stacked { members, meta, inputs: part.get("inputs")? }))
+    });
+}

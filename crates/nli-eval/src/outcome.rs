@@ -1,0 +1,99 @@
+//! What one fold gives.
+
+use nli_core::{Context, Labels, Learner, Result, Scores, argmax, rows_by_group};
+use nli_verdict::{Judge, Policy, Verdict};
+use serde::{Serialize, Serializer};
+
+use crate::Fold;
+
+/// The answer for one test text. It always has an `l1`, and a reason if `identify` would decline.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The answer.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The true label.
+    pub gold: String,
+    /// The name of the fold. In JSON it is a number if it is spelt as one.
+    #[serde(serialize_with = "number_or_name")]
+    pub fold: String,
+}
+
+fn number_or_name<S: Serializer>(name: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    match name.parse::<i64>() {
+        Ok(number) if number.to_string() == name => serializer.serialize_i64(number),
+        _ => serializer.serialize_str(name),
+    }
+}
+
+impl Prediction {
+    /// Whether the answer is the true label.
+    pub fn is_right(&self) -> bool {
+        self.verdict.l1.as_ref() == Some(&self.gold)
+    }
+}
+
+/// A test text, and what the report needs to know of it.
+#[derive(Debug)]
+pub(crate) struct Case {
+    pub prediction: Prediction,
+    pub document: usize,
+    pub group: usize,
+    /// Whether its label is the commonest in training.
+    pub is_majority: bool,
+    /// The share of the training texts that have its label.
+    pub prior: f64,
+    /// Each member's name, and whether it is right.
+    pub members: Vec<(String, bool)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub cases: Vec<Case>,
+    /// Whether the verdict on each test author is right.
+    pub authors: Vec<bool>,
+    pub trained_labels: Labels,
+}
+
+impl Outcome {
+    pub fn new(
+        learner: &dyn Learner,
+        fold: &Fold,
+        policy: Policy,
+        context: &Context,
+    ) -> Result<Self> {
+        let (labels, targets) = fold.train.targets()?;
+        let mut sizes = vec![0; labels.len()];
+        targets.iter().for_each(|&target| sizes[target] += 1);
+        let priors: Vec<f64> =
+            sizes.iter().map(|&size| size as f64 / targets.len() as f64).collect();
+        let model = learner.fit(&fold.train, context)?;
+        let scores = model.predict(&fold.test, context)?;
+        let judge = Judge::new(model, &sizes, policy.always_answer(true))?;
+        let golds: Vec<&str> =
+            fold.test.records().map(|record| record.l1().unwrap_or_default()).collect();
+        let case = |((row, verdict), origin): ((usize, Verdict), &nli_core::Row)| {
+            let (gold, class) = (golds[row], labels.index(golds[row]));
+            let is_right =
+                |(name, scores): &(String, Scores)| (name.clone(), scores.best(row) == gold);
+            Case {
+                prediction: Prediction { verdict, gold: gold.to_owned(), fold: fold.name.clone() },
+                document: origin.document,
+                group: origin.group,
+                is_majority: class == Some(argmax(&priors)),
+                prior: class.map_or(0.0, |class| priors[class]),
+                members: scores.members().iter().map(is_right).collect(),
+            }
+        };
+        let verdicts = judge.texts(&fold.test, &scores, context)?.into_iter().enumerate();
+        let cases = verdicts.zip(fold.test.rows()).map(case).collect();
+        let authors = judge
+            .authors(&fold.test, &scores, context)?
+            .into_iter()
+            .zip(rows_by_group(&fold.test.groups()));
+        let authors =
+            authors.map(|(verdict, rows)| verdict.l1.as_deref() == Some(golds[rows[0]])).collect();
+        Ok(Self { cases, authors, trained_labels: labels })
+    }
+}
