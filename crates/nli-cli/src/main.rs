@@ -1,1 +1,48 @@
-fn main() {}
+//! The `nli` command: arguments and printing around the `nli` library.
+
+mod commands;
+mod options;
+mod progress;
+mod session;
+mod terminal;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::session::{Common, Session};
+
+/// Tell a writer's first language (L1) from text in a second one.
+#[derive(Debug, Parser)]
+#[command(name = "nli", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const EXAMPLES: &str = "Examples:
+  nli inspect essays.csv
+  nli evaluate essays.csv --recipe lda-stack --hold-out topic
+  nli train essays.csv --out essays.nli
+  nli identify essays.nli new-essay.txt --coverage 0.9";
+
+fn main() -> ExitCode {
+    let Arguments { command, common } = Arguments::parse();
+    let Err(error) = Session::new(&common).and_then(|session| command.run(&session)) else {
+        return ExitCode::SUCCESS;
+    };
+    let cause = match error.downcast_ref() {
+        Some(nli::Error::Io { source, .. }) => Some(source),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    // A reader such as `head` has all that it wants.
+    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    terminal::note("error", &error.to_string());
+    ExitCode::FAILURE
+}

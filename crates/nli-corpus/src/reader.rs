@@ -16,6 +16,11 @@ pub fn read(path: impl AsRef<Path>) -> Result<Corpus> {
     Reader::new().read(path)
 }
 
+/// Reads a whole file of UTF-8, or of UTF-16 with a byte-order mark, as the corpus readers do.
+pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
+    read_file(path.as_ref(), UTF_8)
+}
+
 /// Reads corpora, where the defaults of [`read`] need changing.
 #[derive(Clone, Debug, Default)]
 #[must_use]

@@ -1,0 +1,31 @@
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use nli::core::Progress;
+
+/// One bar on standard error for each task that is under way.
+#[derive(Default)]
+pub struct Bars {
+    screen: MultiProgress,
+    bars: Mutex<HashMap<u64, ProgressBar>>,
+}
+
+impl Bars {
+    pub fn show(&self, progress: &Progress<'_>) {
+        let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
+        if progress.ended {
+            if let Some(bar) = bars.remove(&progress.id) {
+                bar.finish_and_clear();
+                self.screen.remove(&bar);
+            }
+            return;
+        }
+        let start = || {
+            let style = ProgressStyle::with_template("{msg:>8} {bar:30} {pos}/{len} {elapsed}");
+            let bar = ProgressBar::new(progress.total).with_message(progress.name.to_owned());
+            self.screen.add(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())))
+        };
+        bars.entry(progress.id).or_insert_with(start).set_position(progress.done);
+    }
+}

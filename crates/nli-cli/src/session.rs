@@ -1,0 +1,98 @@
+//! What every command shares: the common flags, warnings, and the way results are written.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use bytesize::ByteSize;
+use nli::Context;
+use serde::Serialize;
+
+use crate::progress::Bars;
+use crate::terminal;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Common options", next_display_order = 100)]
+pub struct Common {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Use this many threads; results do not depend on it [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(..=4096))]
+    threads: Option<u16>,
+    /// Seed every random choice
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Choose solvers to fit in this much memory, such as 4G [default: 8GiB]
+    #[arg(long, global = true, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+}
+
+pub struct Session {
+    pub context: Context,
+    json: bool,
+    shown: RefCell<HashSet<String>>,
+}
+
+impl Session {
+    pub fn new(common: &Common) -> Result<Self> {
+        if let Some(threads) = common.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+        }
+        let mut context = Context::new().with_seed(common.seed);
+        if let Some(memory) = common.memory {
+            context = context.with_memory(memory.as_u64());
+        }
+        if io::stderr().is_terminal() {
+            let bars = Bars::default();
+            context = context.with_progress(move |progress| bars.show(progress));
+        }
+        Ok(Self { context, json: common.json, shown: RefCell::default() })
+    }
+
+    /// Prints the warnings that have not been printed yet.
+    pub fn show_warnings(&self) {
+        for warning in self.context.warnings() {
+            if self.shown.borrow_mut().insert(warning.clone()) {
+                terminal::note("warning", &warning);
+            }
+        }
+    }
+
+    /// Prints each value as a line of JSON under `--json`, and else what `readable` gives.
+    pub fn print<T: Serialize>(
+        &self,
+        values: impl IntoIterator<Item = T>,
+        readable: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.show_warnings();
+        let mut out = BufWriter::new(io::stdout().lock());
+        match self.json {
+            true => json_lines(&mut out, values)?,
+            false => writeln!(out, "{}", readable().trim_end())?,
+        }
+        Ok(out.flush()?)
+    }
+}
+
+pub fn json_lines<T: Serialize>(
+    out: &mut dyn Write,
+    values: impl IntoIterator<Item = T>,
+) -> io::Result<()> {
+    values.into_iter().try_for_each(|value| {
+        writeln!(out, "{}", terminal::safe_json(&serde_json::to_string(&value)?))
+    })
+}
+
+/// Fails before any work is done if `output` cannot be written, or would replace an input.
+pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let target = output.canonicalize().ok().filter(|target| target.is_file());
+    let holds_target =
+        |input: &Path| Some(target.as_ref()?.starts_with(input.canonicalize().ok()?));
+    if inputs.into_iter().any(|input| holds_target(input) == Some(true)) {
+        bail!("{} is an input, and would be overwritten; choose another name", output.display());
+    }
+    Ok(nli::core::check_writable(output)?)
+}

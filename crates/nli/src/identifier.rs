@@ -1,0 +1,132 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use nli_core::{Context, Corpus, Error, Labels, Learner, Model, Part, Registry, Result, argmax};
+use nli_eval::Confusion;
+use nli_verdict::{Judge, Policy, Verdict};
+
+use crate::Recipe;
+
+const KIND: &str = "identifier";
+
+/// A trained [`Recipe`]: what a model file holds. Any number of threads may use one at once.
+#[derive(Clone, Debug)]
+pub struct Identifier {
+    model: Arc<dyn Model>,
+    judge: Judge,
+    recipe: String,
+    label_sizes: Vec<usize>,
+    seed: u64,
+}
+
+impl Identifier {
+    /// Trains on every document, each of which needs a label.
+    pub fn train(recipe: &Recipe, corpus: &Corpus, context: &Context) -> Result<Self> {
+        let view = corpus.view();
+        let (labels, targets) = view.targets()?;
+        if labels.len() < 2 {
+            return Err(Error::too_few_labels(&labels));
+        }
+        let mut label_sizes = vec![0; labels.len()];
+        targets.iter().for_each(|&target| label_sizes[target] += 1);
+        let (model, recipe) = (recipe.fit(&view, context)?, recipe.to_toml()?);
+        let judge = Judge::new(model.clone(), &label_sizes, Policy::new())?;
+        Ok(Self { model, judge, recipe, label_sizes, seed: context.seed() })
+    }
+
+    /// Loads a model file that holds only built-in kinds.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &crate::registry())
+    }
+
+    /// Loads a model file with a registry that knows its kinds.
+    pub fn load_with(path: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_part(&Part::read_file(path)?, registry).map_err(|error| error.in_file(path))
+    }
+
+    /// Loads the bytes of a model file.
+    pub fn from_bytes(bytes: Vec<u8>, registry: &Registry) -> Result<Self> {
+        Self::from_part(&Part::from_bytes(bytes)?, registry)
+    }
+
+    fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
+        part.expect(KIND, 1)?;
+        let model = registry.load::<dyn Model>(part.child("model")?)?;
+        let label_sizes: Vec<usize> = part.get("label_sizes")?;
+        part.check(label_sizes.len() == model.labels().len() && !label_sizes.contains(&0))?;
+        let judge = Judge::new(model.clone(), &label_sizes, Policy::new())?;
+        Ok(Self { model, judge, recipe: part.get("recipe")?, label_sizes, seed: part.get("seed")? })
+    }
+
+    /// Writes the model file. `path` has either its old contents or all of the new ones.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.to_part()?.write_file(path)
+    }
+
+    /// The bytes of the model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.to_part()?.to_bytes()
+    }
+
+    fn to_part(&self) -> Result<Part> {
+        let part = Part::new(KIND, 1).with("recipe", &self.recipe)?.with("seed", &self.seed)?;
+        Ok(part.with("label_sizes", &self.label_sizes)?.with_child("model", self.model.save()?))
+    }
+
+    /// The same model under another policy, which is not saved with it.
+    pub fn with_policy(self, policy: Policy) -> Result<Self> {
+        Ok(Self { judge: Judge::new(self.model.clone(), &self.label_sizes, policy)?, ..self })
+    }
+
+    /// The verdict on one text.
+    pub fn identify(&self, text: &str) -> Result<Verdict> {
+        let verdict = self.identify_all(&Corpus::new([text]), &Context::new())?.pop();
+        verdict.ok_or_else(|| Error::data("the model gave no answer"))
+    }
+
+    /// The verdict on each document, in order.
+    pub fn identify_all(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Verdict>> {
+        let view = corpus.view();
+        self.judge.texts(&view, &self.model.predict(&view, context)?, context)
+    }
+
+    /// One verdict from all the documents of each author.
+    pub fn identify_authors(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Verdict>> {
+        let view = corpus.view();
+        self.judge.authors(&view, &self.model.predict(&view, context)?, context)
+    }
+
+    /// The first languages that it chooses among.
+    pub fn labels(&self) -> &Labels {
+        self.model.labels()
+    }
+
+    /// The number of training texts under each label.
+    pub fn label_sizes(&self) -> &[usize] {
+        &self.label_sizes
+    }
+
+    /// Its answers for the training texts when their authors were held out, if it is calibrated.
+    pub fn held_out(&self) -> Option<Confusion> {
+        let pairs = self.model.track_record()?.rows().map(|(probabilities, target, _)| {
+            (target, argmax(&Vec::from_iter(probabilities.iter().copied().map(f64::from))))
+        });
+        Confusion::new(self.labels().clone(), pairs).ok()
+    }
+
+    /// The recipe that it was trained by, as TOML with every default written out.
+    pub fn recipe_toml(&self) -> &str {
+        &self.recipe
+    }
+
+    /// The seed that it was trained with.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The model, for its raw scores and those of its members.
+    pub fn model(&self) -> &Arc<dyn Model> {
+        &self.model
+    }
+}

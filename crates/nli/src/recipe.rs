@@ -1,0 +1,163 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use nli_core::{
+    Context, Error, IntoLearner, Learner, Model, Place, Registry, Result, Scores, Spec, Unit, View,
+};
+use nli_verdict::{Calibrated, Screened};
+use serde::{Deserialize, Serialize};
+
+use crate::builtin;
+
+const VERSION: u32 = 1;
+
+/// A recipe as TOML holds it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(default = "first_version")]
+    version: u32,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    description: String,
+    #[serde(default = "yes")]
+    screen: bool,
+    learner: Spec,
+}
+
+fn first_version() -> u32 {
+    1
+}
+
+fn yes() -> bool {
+    true
+}
+
+/// A whole method, which is a [`Learner`] and can be written as TOML.
+///
+/// Its models are [`Screened`] unless [`screen`](Self::screen) is turned off.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Recipe {
+    learner: Arc<dyn Learner>,
+    description: String,
+    screen: bool,
+}
+
+impl Recipe {
+    /// The recipe of a learner that was built in Rust.
+    pub fn new(learner: impl IntoLearner) -> Self {
+        Self { learner: learner.into_learner(), description: String::new(), screen: true }
+    }
+
+    /// A built-in recipe, such as `default`.
+    pub fn builtin(name: &str) -> Result<Self> {
+        Self::from_toml(builtin::source(name)?, &crate::registry())
+    }
+
+    /// The names of the built-in recipes.
+    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+        builtin::names()
+    }
+
+    /// The TOML of a built-in recipe, with its comments, to edit.
+    pub fn builtin_toml(name: &str) -> Result<&'static str> {
+        builtin::source(name)
+    }
+
+    /// The recipe in a TOML file. A key or a kind that nothing knows is an error.
+    pub fn read(path: impl AsRef<Path>, registry: &Registry) -> Result<Self> {
+        let path = path.as_ref();
+        let text = nli_corpus::read_text(path)?;
+        Self::parse(&text, &Place::file(path), registry).map_err(|error| error.in_file(path))
+    }
+
+    /// The recipe in a TOML text.
+    pub fn from_toml(text: &str, registry: &Registry) -> Result<Self> {
+        Self::parse(text, &Place::named("the recipe"), registry)
+    }
+
+    fn parse(text: &str, place: &Place, registry: &Registry) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            version: Option<u32>,
+        }
+        let placed = |error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = 1 + before.matches('\n').count() as u64;
+            let problem =
+                format!("{}; `nli recipe svm-char` prints a recipe to start from", error.message());
+            Error::input(place.at_line(line), problem)
+        };
+        // The version comes first, as a later release's recipe may have keys that are unknown here.
+        let version = toml::from_str::<Version>(text).map_err(placed)?.version.unwrap_or(VERSION);
+        if version > VERSION {
+            return Err(Error::too_new("the recipe", version, VERSION));
+        }
+        let Written { description, screen, learner, .. } = toml::from_str(text).map_err(placed)?;
+        let learner = registry.build(&learner).map_err(|error| error.under("learner"))?;
+        Ok(Self { learner, description, screen })
+    }
+
+    /// Sets whether its models decline texts that are too short or unlike the training texts.
+    pub fn screen(self, screen: bool) -> Self {
+        Self { screen, ..self }
+    }
+
+    /// The same method, [`Calibrated`] if it was not already.
+    pub fn calibrated(self) -> Self {
+        let calibrated = Calibrated::new(self.learner.clone());
+        let is_calibrated = calibrated.spec().kind() == self.learner.spec().kind();
+        if is_calibrated { self } else { Self { learner: Arc::new(calibrated), ..self } }
+    }
+
+    /// What it is, in a line.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The recipe as TOML, with every default written out.
+    pub fn to_toml(&self) -> Result<String> {
+        let (description, learner) = (self.description.clone(), self.learner.spec());
+        let written = Written { version: VERSION, description, screen: self.screen, learner };
+        toml::to_string(&written).map_err(|error| Error::Other(error.into()))
+    }
+
+    fn whole(&self) -> Arc<dyn Learner> {
+        if self.screen {
+            Arc::new(Screened::new(self.learner.clone()))
+        } else {
+            self.learner.clone()
+        }
+    }
+}
+
+impl Learner for Recipe {
+    fn spec(&self) -> Spec {
+        self.whole().spec()
+    }
+
+    fn name(&self) -> String {
+        self.learner.name()
+    }
+
+    fn fit(&self, view: &View, context: &Context) -> Result<Arc<dyn Model>> {
+        self.whole().fit(view, context)
+    }
+
+    fn fit_held_out(
+        &self,
+        view: &View,
+        folds: usize,
+        context: &Context,
+    ) -> Result<(Arc<dyn Model>, Scores)> {
+        self.whole().fit_held_out(view, folds, context)
+    }
+
+    fn prepare(&self, view: &View, context: &Context) -> Result<()> {
+        self.whole().prepare(view, context)
+    }
+
+    fn units(&self, view: &View) -> Vec<Unit> {
+        self.whole().units(view)
+    }
+}
