@@ -1,1 +1,36 @@
-fn main() {}
+//! Set-up, checks and comparisons that cargo cannot do alone.
+
+mod checks;
+mod compare;
+mod generate;
+mod measure;
+mod pages;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::workspace::Workspace;
+
+/// Tasks for those who work on nli.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every test, the examples and one pass of each benchmark
+    Test,
+    /// Check formatting, lints and the API docs, and the Python scripts
+    Lint,
+    /// Time nli beside scikit-learn, and rewrite the tables of docs/performance.md
+    Compare(compare::Compare),
+    /// Write a synthetic corpus of any size
+    Generate(generate::Generate),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => checks::test(&Workspace::new()?),
+        Task::Lint => checks::lint(&Workspace::new()?),
+        Task::Compare(task) => task.run(&Workspace::new()?),
+        Task::Generate(task) => task.run(),
+    }
+}

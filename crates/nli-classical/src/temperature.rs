@@ -11,8 +11,11 @@ use crate::{Settings, checks};
 /// Keeps the weights finite where the scores separate the classes, and is too weak to matter else.
 const WEIGHT_PENALTY: f64 = 0.05;
 
+/// With more classes than this, there are too many pairs of them to mix.
+const MOST_MIXED_CLASSES: usize = 64;
+
 /// Calibration: a softmax over other models' scores, with one positive weight for each model and
-/// one bias for each class.
+/// one bias for each class, and optionally a [mixing](Self::mixing_penalty) of the classes.
 ///
 /// Its columns are the scores of one model for every class, then those of the next. With so few
 /// parameters it is a safe meta-classifier on the smallest corpora.
@@ -21,11 +24,12 @@ const WEIGHT_PENALTY: f64 = 0.05;
 #[must_use]
 pub struct Temperature {
     bias_penalty: f64,
+    mixing_penalty: Option<f64>,
 }
 
 impl Default for Temperature {
     fn default() -> Self {
-        Self { bias_penalty: 0.1 }
+        Self { bias_penalty: 0.1, mixing_penalty: None }
     }
 }
 
@@ -37,7 +41,15 @@ impl Temperature {
 
     /// Sets the L2 penalty on the biases, against a log-loss that is summed over the rows.
     pub fn bias_penalty(self, bias_penalty: f64) -> Self {
-        Self { bias_penalty }
+        Self { bias_penalty, ..self }
+    }
+
+    /// Lets each class's score count for or against every other, under this L2 penalty.
+    ///
+    /// A large corpus can then teach which first languages are mistaken for each other, while a
+    /// small one stays close to one temperature. Over 64 classes are never mixed.
+    pub fn mixing_penalty(self, mixing_penalty: f64) -> Self {
+        Self { mixing_penalty: Some(mixing_penalty), ..self }
     }
 }
 
@@ -45,7 +57,8 @@ impl Settings for Temperature {
     const KIND: &'static str = "temperature";
 
     fn check(&self) -> Result<()> {
-        checks::positive("bias_penalty", self.bias_penalty)
+        checks::positive("bias_penalty", self.bias_penalty)?;
+        checks::positive("mixing_penalty", self.mixing_penalty.unwrap_or(1.0))
     }
 }
 
@@ -84,47 +97,138 @@ impl Estimator for Temperature {
                  {width} columns; use it as the meta-classifier of a stack"
             )));
         }
-        let (models, rows) = (width / classes, examples.len() as f64);
-        let mut scores = examples.matrix().to_dense();
+        let (models, mut scores) = (width / classes, examples.matrix().to_dense());
         let spreads = standardise(&mut scores, models, classes);
+        let mixing_penalty = self.mixing_penalty.filter(|_| classes <= MOST_MIXED_CLASSES);
+        let loss =
+            Loss { scores, examples, models, bias_penalty: self.bias_penalty, mixing_penalty };
 
-        // A weight is the square of its parameter, and so cannot turn a model's ranking round.
-        let cost = |point: &[f64], gradient: &mut [f64]| {
-            let ((roots, biases), mut loss) = (point.split_at(models), 0.0);
-            let mut logits = vec![0.0; classes];
-            for (row, &target) in scores.chunks_exact(width).zip(examples.targets()) {
-                logits.copy_from_slice(biases);
-                for (scores, root) in row.chunks_exact(classes).zip(roots) {
-                    logits.iter_mut().zip(scores).for_each(|(logit, x)| *logit += root * root * x);
-                }
-                loss += log_loss_gradient(&mut logits, target);
-                for (model, scores) in row.chunks_exact(classes).enumerate() {
-                    let slope: f64 = scores.iter().zip(&logits).map(|(x, error)| x * error).sum();
-                    gradient[model] += 2.0 * roots[model] * slope;
-                }
-                gradient[models..].iter_mut().zip(&logits).for_each(|(sum, error)| *sum += error);
-            }
-            for (model, root) in roots.iter().enumerate() {
-                loss += 0.5 * WEIGHT_PENALTY * root.powi(4);
-                gradient[model] += 2.0 * WEIGHT_PENALTY * root.powi(3);
-            }
-            for (slope, bias) in gradient[models..].iter_mut().zip(biases) {
-                loss += 0.5 * self.bias_penalty * bias * bias;
-                *slope += self.bias_penalty * bias;
-            }
-            gradient.iter_mut().for_each(|slope| *slope /= rows);
-            loss / rows
-        };
         let mut start = vec![(1.0 / models as f64).sqrt(); models];
-        start.resize(models + classes, 0.0);
-        let point = minimise(start, 1e-6, 200, context, cost)?;
+        start.resize(models + classes + mixing_penalty.map_or(0, |_| classes * classes), 0.0);
+        let point =
+            minimise(start, 1e-5, 200, context, |point, gradient| loss.at(point, gradient))?;
+        let (roots, biases, mixing) = loss.parts(&point);
 
         let mut weights = vec![0.0; width * classes];
-        for column in 0..width {
-            let model = column / classes;
-            weights[column * classes + column % classes] =
-                (point[model].powi(2) / spreads[model]) as f32;
+        for (column, weights) in weights.chunks_exact_mut(classes).enumerate() {
+            let (model, from) = (column / classes, column % classes);
+            for (to, weight) in weights.iter_mut().enumerate() {
+                // The mixing was fitted on scores less their mean, which this takes off.
+                let into = || mixing.iter().skip(to).step_by(classes);
+                let mixed =
+                    into().nth(from).map_or(0.0, |own| own - into().sum::<f64>() / classes as f64);
+                let direct = if from == to { roots[model].powi(2) } else { 0.0 };
+                *weight = ((direct + mixed / models as f64) / spreads[model]) as f32;
+            }
         }
-        Ok(Arc::new(Linear::new(weights, point[models..].to_vec(), ScoreKind::Logits)))
+        Ok(Arc::new(Linear::new(weights, biases.to_vec(), ScoreKind::Logits)))
+    }
+}
+
+/// The penalised log-loss of a row, on average.
+struct Loss<'a> {
+    scores: Vec<f64>,
+    examples: &'a Examples,
+    models: usize,
+    bias_penalty: f64,
+    mixing_penalty: Option<f64>,
+}
+
+impl Loss<'_> {
+    /// The roots of the weights, the biases, and the mixing of the models' mean scores.
+    ///
+    /// A weight is a square, so that it cannot turn a model's ranking round.
+    fn parts<'a>(&self, point: &'a [f64]) -> (&'a [f64], &'a [f64], &'a [f64]) {
+        let (roots, rest) = point.split_at(self.models);
+        let (biases, mixing) = rest.split_at(self.examples.classes());
+        (roots, biases, mixing)
+    }
+
+    fn at(&self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let ((roots, biases, mixing), classes) = (self.parts(point), self.examples.classes());
+        let (root_slopes, rest) = gradient.split_at_mut(self.models);
+        let (bias_slopes, mixing_slopes) = rest.split_at_mut(classes);
+        let (mut loss, mut logits, mut means) = (0.0, vec![0.0; classes], vec![0.0; classes]);
+        for (row, &target) in
+            self.scores.chunks_exact(self.models * classes).zip(self.examples.targets())
+        {
+            logits.copy_from_slice(biases);
+            means.fill(0.0);
+            for (scores, root) in row.chunks_exact(classes).zip(roots) {
+                add(&mut logits, root * root, scores);
+                add(&mut means, 1.0 / self.models as f64, scores);
+            }
+            mixing
+                .chunks_exact(classes)
+                .zip(&means)
+                .for_each(|(to, &mean)| add(&mut logits, mean, to));
+            loss += log_loss_gradient(&mut logits, target);
+            for ((scores, root), slope) in
+                row.chunks_exact(classes).zip(roots).zip(&mut *root_slopes)
+            {
+                *slope += 2.0
+                    * root
+                    * scores.iter().zip(&logits).map(|(x, error)| x * error).sum::<f64>();
+            }
+            add(bias_slopes, 1.0, &logits);
+            mixing_slopes
+                .chunks_exact_mut(classes)
+                .zip(&means)
+                .for_each(|(slopes, &mean)| add(slopes, mean, &logits));
+        }
+        for (slope, root) in root_slopes.iter_mut().zip(roots) {
+            loss += 0.5 * WEIGHT_PENALTY * root.powi(4);
+            *slope += 2.0 * WEIGHT_PENALTY * root.powi(3);
+        }
+        let mixed = (mixing_slopes, self.mixing_penalty.unwrap_or(0.0), mixing);
+        for (slopes, penalty, values) in [(bias_slopes, self.bias_penalty, biases), mixed] {
+            loss += 0.5 * penalty * values.iter().map(|value| value * value).sum::<f64>();
+            add(slopes, penalty, values);
+        }
+        let rows = self.examples.len() as f64;
+        gradient.iter_mut().for_each(|slope| *slope /= rows);
+        loss / rows
+    }
+}
+
+fn add(sums: &mut [f64], factor: f64, values: &[f64]) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+#[cfg(test)]
+mod tests {
+    use nli_core::{Matrix, argmax, softmax};
+
+    use super::*;
+
+    fn logits(
+        temperature: Temperature,
+        scores: &[f64],
+        targets: Vec<usize>,
+        classes: usize,
+    ) -> Vec<f64> {
+        let matrix = Matrix::from_dense(scores, classes).unwrap();
+        let examples = Examples::new(matrix.clone(), targets).unwrap();
+        temperature.fit(&examples, &Context::new()).unwrap().score(&matrix).unwrap()
+    }
+
+    #[test]
+    fn scores_that_are_right_three_times_in_four_get_that_probability() {
+        let scores = [[9.0, 5.0], [0.0, 4.0]].repeat(400).concat();
+        let targets = (0..800).map(|row| (row + usize::from(row < 200)) % 2).collect();
+        let mut first = logits(Temperature::new(), &scores, targets, 2)[..2].to_vec();
+        softmax(&mut first);
+        assert!((first[0] - 0.75).abs() < 1e-3, "{first:?}");
+    }
+
+    #[test]
+    fn mixing_learns_that_two_classes_are_swapped_whatever_the_level_of_the_scores() {
+        let scores = [[1.0, 0.0, 0.0], [50.0, 50.0, 51.0], [-7.0, -6.0, -7.0]].repeat(100).concat();
+        let targets: Vec<usize> = (0..300).map(|row| row % 3).collect();
+        let answers = |temperature| {
+            Vec::from_iter(logits(temperature, &scores, targets.clone(), 3).chunks(3).map(argmax))
+        };
+        assert_eq!(answers(Temperature::new().mixing_penalty(30.0)), targets);
+        assert_ne!(answers(Temperature::new()), targets);
     }
 }

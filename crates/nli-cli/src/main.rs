@@ -14,6 +14,10 @@ use clap::Parser;
 use crate::commands::Command;
 use crate::session::{Common, Session};
 
+/// Folds make and drop large matrices, whose pages the system allocator would fetch anew each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Tell a writer's first language (L1) from text in a second one.
 #[derive(Debug, Parser)]
 #[command(name = "nli", version, after_help = EXAMPLES)]

@@ -109,17 +109,21 @@ impl Selection {
 
     /// Appends the features of one text of the counts, with their amounts.
     pub fn find(&self, text: usize, found: &mut Vec<(u32, f32)>) {
-        for (piece, features) in self.counts.pieces.iter().zip(&self.features) {
-            let (terms, amounts) = piece.row(text);
-            let mut next = found.len();
-            found.resize(next + terms.len(), (0, 0.0));
+        let rows: Vec<_> = self.counts.pieces.iter().map(|piece| piece.row(text)).collect();
+        // Each row lies elsewhere in memory. Touching them all first lets the cache misses overlap.
+        let ends = rows.iter().flat_map(|(terms, _)| [terms.first(), terms.last()]).flatten();
+        std::hint::black_box(ends.fold(0, |all, term| all ^ term));
+
+        let mut next = found.len();
+        found.resize(next + rows.iter().map(|(terms, _)| terms.len()).sum::<usize>(), (0, 0.0));
+        for ((terms, amounts), features) in rows.into_iter().zip(&self.features) {
             for (at, &term) in terms.iter().enumerate() {
                 let feature = features[term as usize];
                 found[next] = (feature, amounts.get(at).copied().unwrap_or(1.0));
                 next += usize::from(feature != UNUSED);
             }
-            found.truncate(next);
         }
+        found.truncate(next);
     }
 
     /// A position where each feature of one size occurs, in the order of the features.

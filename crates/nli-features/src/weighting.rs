@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use nli_core::MatrixBuilder;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,13 @@ pub enum Norm {
     /// Nothing.
     None,
 }
+
+fn sublinear(amount: f32) -> f32 {
+    if amount > 1.0 { 1.0 + amount.ln() } else { amount }
+}
+
+static SUBLINEAR: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|count| sublinear(count as f32)));
 
 /// The number of columns that a count fills under [`Weighting::Occurrences`].
 pub(crate) fn most_occurrences(amount: f32) -> u32 {
@@ -106,7 +115,10 @@ impl Weights {
             Weighting::Presence => amounts.for_each(|amount| *amount = 1.0),
             Weighting::Relative => amounts.for_each(|amount| *amount /= units as f32),
             Weighting::Sublinear => {
-                amounts.filter(|amount| **amount > 1.0).for_each(|n| *n = 1.0 + n.ln());
+                let table = &*SUBLINEAR;
+                // A table, since a branch on counts above 1 would be taken at random.
+                let tabled = |n: f32| table.get(n as usize).filter(|_| n == (n as u32) as f32);
+                amounts.for_each(|n| *n = tabled(*n).copied().unwrap_or_else(|| sublinear(*n)));
             }
         }
         if settings.weighting == Weighting::Occurrences {
@@ -131,9 +143,8 @@ impl Weights {
 
 /// Summed in four lanes, so that the additions do not wait for each other.
 fn squared_length(values: &[f32]) -> f64 {
-    let mut lanes = [0.0; 4];
-    for four in values.chunks(4) {
-        lanes.iter_mut().zip(four).for_each(|(sum, &value)| *sum += f64::from(value).powi(2));
-    }
-    lanes.iter().sum()
+    let square = |value: f32| f64::from(value).powi(2);
+    let ((fours, rest), mut lanes) = (values.as_chunks::<4>(), [0.0; 4]);
+    fours.iter().for_each(|four| lanes = std::array::from_fn(|at| lanes[at] + square(four[at])));
+    lanes.into_iter().chain(rest.iter().copied().map(square)).sum()
 }

@@ -1,24 +1,21 @@
 //! The products of all pairs of rows.
 //!
-//! Columns that many rows have go through a dense product. Each of the others adds only to the
-//! pairs of rows that have it.
+//! A column that few rows have adds only to the pairs of rows that have it. The others are spread
+//! out for a tile of rows at a time, so that one entry meets the whole tile in vector operations.
 
-use std::ops::Range;
-
-use faer::MatRef;
 use nli_core::{Context, Matrix, Result};
 use rayon::prelude::*;
 
-use super::{add_product, rows_of_mut};
+use super::gather;
+use super::kernels::{Aligned, WIDE};
+use super::strips::{Strip, Strips};
 
-/// A column is dense when more than one row in this many has it. About here, both ways cost alike.
-const DENSE_SHARE: usize = 7;
-const STRIP_ENTRIES: usize = 1 << 18;
-const STRIP_COLUMNS: usize = 1 << 17;
 const STRIPS_A_PASS: usize = 8;
-/// Fewer dense columns than this wait for more, as each product is a pass over the whole result.
-const PANEL_COLUMNS: usize = 256;
+/// Fewer frequent columns than this wait for more, as each panel is a pass over the whole result.
+const PANEL_COLUMNS: usize = 512;
 const BLOCK_ROWS: usize = 192;
+/// Products are gathered for this many rows before they are turned and added, a cache line each.
+const TURNED_ROWS: usize = 16;
 
 /// A square matrix, row after row, of which the lower triangle is filled.
 #[derive(Debug)]
@@ -27,134 +24,61 @@ pub(crate) struct Gram {
     pub values: Vec<f32>,
 }
 
-/// A range of columns, turned so that the rows of each column are neighbours.
-struct Strip {
-    /// A row and its value.
-    postings: Vec<(u32, f32)>,
-    /// For each entry in row order, where its column's postings start and where it is itself.
-    entries: Vec<(u32, u32)>,
-    row_starts: Vec<usize>,
-    /// The dense columns, one after another.
-    dense: Vec<f32>,
-}
-
-impl Strip {
-    fn new(matrix: &Matrix, columns: Range<usize>) -> Self {
-        const DENSE: u32 = u32::MAX;
-        let (height, first) = (matrix.height(), columns.start);
-        let rows: Vec<_> = matrix.rows().map(|row| row.within(columns.clone())).collect();
-        // A start and a cursor, or `DENSE` and the number of a dense column.
-        let mut slots = vec![(0u32, 0u32); columns.len()];
-        for row in &rows {
-            row.columns.iter().for_each(|&column| slots[column as usize - first].1 += 1);
-        }
-        let (mut sparse, mut dense) = (0, 0);
-        for slot in &mut slots {
-            let count = slot.1;
-            if count as usize > (height / DENSE_SHARE).max(2) {
-                (*slot, dense) = ((DENSE, dense), dense + 1);
-            } else {
-                (*slot, sparse) = ((sparse, sparse), sparse + count);
-            }
-        }
-        let mut strip = Self {
-            postings: vec![(0, 0.0); sparse as usize],
-            entries: Vec::with_capacity(sparse as usize),
-            row_starts: vec![0],
-            dense: vec![0.0; dense as usize * height],
-        };
-        for (number, row) in rows.iter().enumerate() {
-            for (column, value) in row.iter() {
-                let (start, cursor) = &mut slots[column - first];
-                if *start == DENSE {
-                    strip.dense[*cursor as usize * height + number] = value;
-                } else {
-                    strip.postings[*cursor as usize] = (number as u32, value);
-                    strip.entries.push((*start, *cursor));
-                    *cursor += 1;
-                }
-            }
-            strip.row_starts.push(strip.entries.len());
-        }
-        strip
-    }
-
-    /// Adds a row's products with itself and with the rows before it.
-    fn add_row(&self, row: usize, sums: &mut [f32]) {
-        for &(start, own) in &self.entries[self.row_starts[row]..self.row_starts[row + 1]] {
-            let postings = &self.postings[start as usize..=own as usize];
-            let value = postings[postings.len() - 1].1;
-            for &(other, other_value) in postings {
-                sums[other as usize] += value * other_value;
-            }
-        }
-    }
-}
-
-/// Ranges of columns with about the same number of entries, judged from a sample of them.
-fn strips(matrix: &Matrix) -> Vec<Range<usize>> {
-    const STEP: usize = 16;
-    let mut sampled = vec![0; matrix.width().div_ceil(STEP)];
-    for (number, row) in matrix.rows().enumerate() {
-        let columns = row.columns.iter().skip(number % STEP).step_by(STEP);
-        columns.for_each(|&column| sampled[column as usize / STEP] += STEP);
-    }
-    let wanted = STRIP_ENTRIES.max(64 * matrix.height());
-    let (mut strips, mut start, mut entries) = (Vec::new(), 0, 0);
-    for (bucket, count) in sampled.into_iter().enumerate() {
-        let end = matrix.width().min((bucket + 1) * STEP);
-        entries += count;
-        if entries >= wanted || end - start >= STRIP_COLUMNS || end == matrix.width() {
-            strips.push(start..end);
-            (start, entries) = (end, 0);
-        }
-    }
-    strips
-}
-
 impl Gram {
     pub fn new(matrix: &Matrix, context: &Context) -> Result<Self> {
         let size = matrix.height();
         let (mut gram, mut panel) = (Self { size, values: vec![0.0; size * size] }, Vec::new());
-        for pass in strips(matrix).chunks(STRIPS_A_PASS) {
+        let strips = Strips::new(matrix);
+        for pass in Vec::from_iter(0..strips.len()).chunks(STRIPS_A_PASS) {
             context.check_cancelled()?;
-            let strips: Vec<_> =
-                pass.par_iter().map(|range| Strip::new(matrix, range.clone())).collect();
-            gram.for_blocks(|first, block| {
-                for strip in &strips {
+            let pass = pass.par_iter().map(|&number| strips.strip(number));
+            let pass = pass.collect::<Result<Vec<Strip>>>()?;
+            gram.for_blocks(BLOCK_ROWS, |first, block| {
+                let mut buffer = Vec::new();
+                for strip in &pass {
                     let rows = (first..).zip(block.chunks_exact_mut(size));
-                    rows.for_each(|(row, sums)| strip.add_row(row, sums));
+                    rows.for_each(|(row, sums)| strip.add_rare(row, sums, &mut buffer));
                 }
             });
-            strips.iter().for_each(|strip| panel.extend_from_slice(&strip.dense));
-            if panel.len() >= PANEL_COLUMNS * size {
-                gram.add_dense(&mut panel);
+            for strip in pass.into_iter().filter(|strip| strip.frequent.width() > 0) {
+                panel.push(strip.frequent);
+                if panel.iter().map(Matrix::width).sum::<usize>() >= PANEL_COLUMNS {
+                    gram.add_frequent(&Matrix::join(&std::mem::take(&mut panel))?);
+                }
             }
         }
-        gram.add_dense(&mut panel);
+        if !panel.is_empty() {
+            gram.add_frequent(&Matrix::join(&panel)?);
+        }
         Ok(gram)
     }
 
-    /// Adds the products of these columns, and empties them.
-    fn add_dense(&mut self, panel: &mut Vec<f32>) {
+    fn add_frequent(&mut self, panel: &Matrix) {
         let size = self.size;
-        if panel.is_empty() {
-            return;
-        }
-        let columns = MatRef::from_column_major_slice(panel, size, panel.len() / size);
-        self.for_blocks(|first, block| {
-            let height = block.len() / size;
-            let sums = rows_of_mut(block, size).subcols_mut(0, first + height);
-            let earlier = columns.subrows(0, first + height).transpose();
-            add_product(sums, columns.subrows(first, height), earlier, 1.0);
+        self.for_blocks(WIDE, |first, block| {
+            let (end, mut tile) =
+                (first + block.len() / size, Aligned::zeros(panel.width() * WIDE));
+            for (lane, row) in (first..end).enumerate() {
+                panel.row(row).iter().for_each(|(column, x)| tile[column * WIDE + lane] = x);
+            }
+            let mut products = [[0.0; WIDE]; TURNED_ROWS];
+            for start in (0..end).step_by(TURNED_ROWS) {
+                let others = start..end.min(start + TURNED_ROWS);
+                for (other, products) in others.clone().zip(&mut products) {
+                    gather(panel.row(other), &tile, products);
+                }
+                for (lane, sums) in (0..WIDE).zip(block.chunks_exact_mut(size)) {
+                    let sums = sums[others.clone()].iter_mut().zip(&products);
+                    sums.for_each(|(sum, products)| *sum += products[lane]);
+                }
+            }
         });
-        panel.clear();
     }
 
     /// Calls `work` in parallel with the first row and the values of each block of rows.
-    fn for_blocks(&mut self, work: impl Fn(usize, &mut [f32]) + Sync) {
-        let blocks = self.values.par_chunks_mut(BLOCK_ROWS * self.size.max(1)).enumerate();
-        blocks.rev().with_max_len(1).for_each(|(number, block)| work(number * BLOCK_ROWS, block));
+    fn for_blocks(&mut self, rows: usize, work: impl Fn(usize, &mut [f32]) + Sync) {
+        let blocks = self.values.par_chunks_mut(rows * self.size.max(1)).enumerate();
+        blocks.rev().with_max_len(1).for_each(|(number, block)| work(number * rows, block));
     }
 
     /// Fills the upper triangle too.

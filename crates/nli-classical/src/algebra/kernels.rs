@@ -1,7 +1,41 @@
 //! One sparse row against weights that are laid out feature by class.
 
+use std::ops::{Deref, DerefMut, Range};
+
 use multiversion::multiversion;
 use nli_core::SparseRow;
+
+/// The most sums that stay in the processor's registers.
+pub(super) const WIDE: usize = 64;
+
+/// Numbers that start on a cache line, so that no vector of them straddles two.
+pub(crate) struct Aligned {
+    storage: Vec<f32>,
+    range: Range<usize>,
+}
+
+impl Aligned {
+    pub fn zeros(length: usize) -> Self {
+        const LINE: usize = 16;
+        let storage = vec![0.0f32; length + LINE];
+        let start = storage.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+        Self { storage, range: start..start + length }
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        &self.storage[self.range.clone()]
+    }
+}
+
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.storage[self.range.clone()]
+    }
+}
 
 /// Calls `$fixed::<W>` where the width is one of the usual numbers of classes.
 macro_rules! by_width {
@@ -17,20 +51,31 @@ macro_rules! by_width {
 }
 
 /// Sets `sums` to the row times `weights`, which has `sums.len()` values for each column.
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn gather(row: SparseRow<'_>, weights: &[f32], sums: &mut [f32]) {
     let width = sums.len();
-    by_width!(width, gather_fixed(row, weights, sums), {
-        sums.fill(0.0);
-        for (column, value) in row.iter() {
-            let weights = &weights[column * width..][..width];
-            sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += value * weight);
+    by_width!(
+        width,
+        gather_fixed(row, weights, sums),
+        match width {
+            WIDE => gather_part::<WIDE>(row, weights, WIDE, 0, sums),
+            // The usual size of a hidden layer.
+            100 => gather_part::<100>(row, weights, 100, 0, sums),
+            // The last part overlaps the one before it, and writes the same sums again.
+            _ if width > WIDE =>
+                for first in (0..width).step_by(WIDE) {
+                    gather_part::<WIDE>(row, weights, width, first.min(width - WIDE), sums);
+                },
+            _ =>
+                for first in (0..width).step_by(16) {
+                    gather_part::<16>(row, weights, width, first.min(width - 16), sums);
+                },
         }
-    })
+    )
 }
 
 /// Adds the outer product of the row and `factors` to `weights`, which starts at column `first`.
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn scatter(row: SparseRow<'_>, factors: &[f32], first: usize, weights: &mut [f32]) {
     let width = factors.len();
     by_width!(width, scatter_fixed(row, factors, first, weights), {
@@ -74,4 +119,23 @@ fn scatter_fixed<const W: usize>(
         let old = *slot;
         *slot = std::array::from_fn(|class| old[class] + value * factors[class]);
     }
+}
+
+/// Sets `W` of the `width` sums, from `first` on.
+#[inline(always)]
+fn gather_part<const W: usize>(
+    row: SparseRow<'_>,
+    weights: &[f32],
+    width: usize,
+    first: usize,
+    sums: &mut [f32],
+) {
+    let mut part = [0.0; W];
+    for (&column, &value) in row.columns.iter().zip(row.values) {
+        let weights = &weights[column as usize * width + first..][..W];
+        for lane in 0..W {
+            part[lane] += value * weights[lane];
+        }
+    }
+    sums[first..][..W].copy_from_slice(&part);
 }

@@ -6,6 +6,7 @@ mod cholesky;
 mod gram;
 mod kernels;
 mod products;
+mod strips;
 
 use faer::linalg::matmul::matmul;
 use faer::traits::ComplexField;
@@ -13,7 +14,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 pub(crate) use cholesky::{Cholesky, solve_small};
 pub(crate) use gram::Gram;
-pub(crate) use kernels::{gather, scatter};
+pub(crate) use kernels::{Aligned, gather, scatter};
 pub(crate) use products::{product, transposed_product};
 
 /// Values stored row after row, as a matrix. `width` must not be 0.

@@ -5,7 +5,6 @@ use super::{gather, scatter};
 
 /// The weights that one thread fills at a time, few enough to stay in its cache.
 const STRIP_VALUES: usize = 1 << 17;
-const STRIPS_A_TASK: usize = 8;
 
 /// The matrix times `weights`, which has `width` values for each of its columns.
 pub(crate) fn product(matrix: &Matrix, weights: &[f32], width: usize) -> Vec<f32> {
@@ -19,9 +18,11 @@ pub(crate) fn product(matrix: &Matrix, weights: &[f32], width: usize) -> Vec<f32
 pub(crate) fn transposed_product(matrix: &Matrix, factors: &[f32], width: usize) -> Vec<f32> {
     let strip = STRIP_VALUES.div_ceil(width);
     let mut weights = vec![0.0; matrix.width() * width];
-    let tasks = weights.par_chunks_mut(strip * STRIPS_A_TASK * width).enumerate();
+    // Few tasks, as each must find its place in every row. A weight's sum is the same in any task.
+    let strips = matrix.width().div_ceil(strip * 4 * rayon::current_num_threads()).max(1);
+    let tasks = weights.par_chunks_mut(strip * strips * width).enumerate();
     tasks.for_each(|(task, weights)| {
-        let start = task * strip * STRIPS_A_TASK;
+        let start = task * strip * strips;
         let used = matrix.rows().zip(factors.chunks_exact(width));
         let used = used.filter(|(_, factors)| factors.iter().any(|&factor| factor != 0.0));
         let mut rests: Vec<_> = used.map(|(row, f)| (row.within(start..usize::MAX), f)).collect();
@@ -37,7 +38,7 @@ pub(crate) fn transposed_product(matrix: &Matrix, factors: &[f32], width: usize)
 
 /// Takes the entries before a column off the front of a row.
 #[inline]
-fn take_before<'a>(row: &mut SparseRow<'a>, end: usize) -> SparseRow<'a> {
+pub(super) fn take_before<'a>(row: &mut SparseRow<'a>, end: usize) -> SparseRow<'a> {
     // They are usually few, so the search starts near the front.
     let mut reach = 16;
     while row.columns.get(reach).is_some_and(|&column| (column as usize) < end) {

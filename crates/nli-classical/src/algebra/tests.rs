@@ -35,7 +35,7 @@ proptest! {
 
     #[test]
     fn sparse_products_equal_the_naive_ones(
-        (height, width, classes, seed) in (1..40usize, 1..200_000usize, 1..20usize, any::<u64>()),
+        (height, width, classes, seed) in (1..40usize, 1..50_000usize, 1..140usize, any::<u64>()),
     ) {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let matrix = zipfian(height, width, random);

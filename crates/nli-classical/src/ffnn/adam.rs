@@ -48,7 +48,7 @@ fn flushed(value: f32, below: f32) -> f32 {
     if value.abs() < below { 0.0 } else { value }
 }
 
-#[multiversion(targets("x86_64+avx2+fma"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2+fma"))]
 fn update(
     values: &mut [f32],
     first: &mut [f32],

@@ -198,11 +198,9 @@ impl Trainer<'_> {
     /// The sum of the squared weights, as if no columns were merged.
     fn squared_weights(&self) -> f64 {
         let squares = |values: &[f32]| {
-            let mut lanes = [0.0f32; 4];
-            values
-                .chunks(4)
-                .for_each(|four| lanes.iter_mut().zip(four).for_each(|(sum, x)| *sum += x * x));
-            f64::from(lanes.iter().sum::<f32>())
+            let ((fours, rest), mut lanes) = (values.as_chunks::<4>(), [0.0f32; 4]);
+            fours.iter().for_each(|x| lanes = std::array::from_fn(|at| lanes[at] + x[at] * x[at]));
+            f64::from(lanes.into_iter().chain(rest.iter().map(|x| x * x)).sum::<f32>())
         };
         let inputs = self.hidden_weights.values.chunks_exact(self.hidden_biases.values.len());
         let hidden =

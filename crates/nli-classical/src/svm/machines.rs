@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use nli_core::{Classifier, Context, Matrix, MatrixBuilder, Part, Result, ScoreKind};
+use nli_core::{
+    Classifier, Context, Examples, Matrix, MatrixBuilder, Part, Result, ScoreKind, Split,
+};
 use rayon::prelude::*;
 
 use super::descent::{MOST_LANES, Rows, Solution, descend};
@@ -18,21 +20,34 @@ pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
 }
 
-/// Training rows, which may lack some of the classes.
 pub(super) struct Problem<'a> {
     pub svm: &'a Svm,
-    pub matrix: Matrix,
-    pub targets: Vec<usize>,
-    pub class_weights: &'a [f64],
+    pub examples: &'a Examples,
+    pub class_weights: Vec<f64>,
     pub context: &'a Context,
 }
 
+/// The split that trains on every row.
+fn whole(rows: usize) -> Split {
+    Split::new(rows, |_| false)
+}
+
 impl Problem<'_> {
-    pub fn solve(&self) -> Result<Machines> {
-        match self.svm.multiclass {
-            Multiclass::OneVsRest => self.one_vs_rest().map(Machines::Rest),
-            Multiclass::OneVsOne => self.one_vs_one().map(Machines::Pairs),
-        }
+    /// The machines for all rows, and each row's margins from those of the split that tests it.
+    pub fn solve(&self, splits: &[Split]) -> Result<(Machines, Vec<f64>)> {
+        let (machines, margins) = match self.svm.multiclass {
+            Multiclass::OneVsRest => self.one_vs_rest(splits)?,
+            Multiclass::OneVsOne => {
+                let decide = |split: &Split| {
+                    self.one_vs_one(&split.train)?
+                        .decide(&self.examples.matrix().select(&split.test))
+                };
+                let pairs = self.one_vs_one(&whole(self.examples.len()).train)?;
+                (Machines::Pairs(pairs), splits.par_iter().map(decide).collect::<Result<_>>()?)
+            }
+        };
+        let pooled = Split::pool(splits, &margins, machines.count())?;
+        Ok((machines, pooled))
     }
 
     /// The products of the rows, where a step through them is shorter than one through a row.
@@ -46,67 +61,72 @@ impl Problem<'_> {
         Ok(Some(gram))
     }
 
-    fn one_vs_rest(&self) -> Result<Linear> {
-        let (matrix, classes) = (&self.matrix, self.class_weights.len());
+    /// All the splits share one Gram matrix.
+    fn one_vs_rest(&self, splits: &[Split]) -> Result<(Machines, Vec<Vec<f64>>)> {
+        let (matrix, classes) = (self.examples.matrix(), self.examples.classes());
         let needed = checks::bytes::<f32>(&[matrix.width(), classes]);
         self.context.check_memory("an SVM", needed, "set max_terms or min_df")?;
         let gram = self.gram(matrix)?;
         let rows = gram.as_ref().map_or(Rows::Sparse(matrix), Rows::Products);
-        let cost = |row: usize, class: usize| match self.targets[row] {
+        let (all, on) = (whole(matrix.height()), |split| self.against_the_rest(rows, split));
+        let (solution, margins) = rayon::join(
+            || on(&all),
+            || splits.par_iter().map(|split| Ok(on(split)?.test_margins)).collect::<Result<_>>(),
+        );
+        drop(gram);
+        let Solution { coefficients, biases, .. } = solution?;
+        let weights = transposed_product(matrix, &coefficients, classes);
+        Ok((Machines::Rest(Linear::new(weights, biases, ScoreKind::Margins)), margins?))
+    }
+
+    fn against_the_rest(&self, rows: Rows<'_>, split: &Split) -> Result<Solution> {
+        let classes = self.examples.classes();
+        let cost = |row: usize, class: usize| match self.examples.targets()[row] {
             own if own == class => self.svm.c * self.class_weights[own],
             // As in LIBLINEAR, the rest is unweighted unless it is one class.
             other if classes == 2 => -self.svm.c * self.class_weights[other],
             _ => -self.svm.c,
         };
         let group = |first: usize| {
-            let machines = MOST_LANES.min(classes - first);
-            descend(self.svm, rows, machines, |row, lane| cost(row, first + lane), self.context)
+            let cost = |row, lane| cost(row, first + lane);
+            descend(self.svm, rows, split, MOST_LANES.min(classes - first), cost, self.context)
         };
         let groups = (0..classes).into_par_iter().step_by(MOST_LANES).map(group);
         let groups = groups.collect::<Result<Vec<Solution>>>()?;
-        drop(gram);
-        let of_row = |row: usize| {
-            groups
-                .iter()
-                .flat_map(move |g| &g.coefficients[row * g.biases.len()..][..g.biases.len()])
-        };
-        let coefficients: Vec<f32> = (0..matrix.height()).flat_map(of_row).copied().collect();
-        let biases = groups.iter().flat_map(|group| group.biases.clone()).collect();
-        Ok(Linear::new(
-            transposed_product(matrix, &coefficients, classes),
-            biases,
-            ScoreKind::Margins,
-        ))
+        Ok(Solution {
+            coefficients: side_by_side(&groups, |group| &group.coefficients),
+            biases: side_by_side(&groups, |group| &group.biases),
+            test_margins: side_by_side(&groups, |group| &group.test_margins),
+        })
     }
 
-    fn one_vs_one(&self) -> Result<Pairs> {
-        let classes = self.class_weights.len();
+    /// `rows` may lack some of the classes.
+    fn one_vs_one(&self, rows: &[usize]) -> Result<Pairs> {
+        let (all, classes) = (self.examples.matrix(), self.examples.classes());
         let mut members = vec![Vec::new(); classes];
-        self.targets.iter().enumerate().for_each(|(row, &class)| members[class].push(row));
+        rows.iter().for_each(|&row| members[self.examples.targets()[row]].push(row));
         let machine = |&(first, second): &(usize, usize)| {
-            let matrix = self.matrix.select(&[&members[first][..], &members[second]].concat());
+            let matrix = all.select(&[&members[first][..], &members[second]].concat());
             let gram = self.gram(&matrix)?;
             let cost = |row: usize, _| match row < members[first].len() {
                 true => self.svm.c * self.class_weights[first],
                 false => -self.svm.c * self.class_weights[second],
             };
             let rows = gram.as_ref().map_or(Rows::Sparse(&matrix), Rows::Products);
-            let solution = descend(self.svm, rows, 1, cost, self.context)?;
+            let solution = descend(self.svm, rows, &whole(matrix.height()), 1, cost, self.context)?;
             let weights = (0..).zip(transposed_product(&matrix, &solution.coefficients, 1));
             let weights: Vec<(u32, f32)> = weights.filter(|(_, weight)| *weight != 0.0).collect();
             Ok((weights, solution.biases[0]))
         };
-        let needed = checks::bytes::<[f32; 6]>(&[
-            self.matrix.entries().min(self.matrix.width() * classes / 2),
-            classes,
-        ]);
+        let needed =
+            checks::bytes::<[f32; 6]>(&[all.entries().min(all.width() * classes / 2), classes]);
         self.context.check_memory("a one-vs-one SVM", needed, "use one-vs-rest")?;
         let machines = pairs(classes)
             .collect::<Vec<_>>()
             .par_iter()
             .map(machine)
             .collect::<Result<Vec<_>>>()?;
-        let (mut builder, mut biases) = (MatrixBuilder::new(self.matrix.width()), Vec::new());
+        let (mut builder, mut biases) = (MatrixBuilder::new(all.width()), Vec::new());
         for (weights, bias) in machines {
             builder.extend(weights.iter().copied());
             builder.end_row();
@@ -114,6 +134,15 @@ impl Problem<'_> {
         }
         Ok(Pairs { weights: builder.finish()?.transposed(), biases, classes })
     }
+}
+
+/// Joins the groups' tables, which have a column for each of their machines.
+fn side_by_side<T: Copy>(groups: &[Solution], table: fn(&Solution) -> &[T]) -> Vec<T> {
+    let height = groups.first().map_or(0, |group| table(group).len() / group.biases.len());
+    let row = |row: usize| {
+        groups.iter().flat_map(move |g| &table(g)[row * g.biases.len()..][..g.biases.len()])
+    };
+    (0..height).flat_map(row).copied().collect()
 }
 
 #[derive(Debug)]

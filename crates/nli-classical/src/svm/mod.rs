@@ -9,7 +9,6 @@ use std::sync::Arc;
 use nli_core::{
     Classifier, Context, Estimator, Examples, Registry, Result, ScoreKind, Spec, Split,
 };
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::machines::{Machines, Problem};
@@ -141,23 +140,39 @@ impl Estimator for Svm {
     }
 
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
-        self.check()?;
-        let class_weights = &class_weights(examples, self.balanced);
-        let fit = |rows: &[usize]| {
-            let targets = rows.iter().map(|&row| examples.targets()[row]).collect();
-            let matrix = examples.matrix().select(rows);
-            Problem { svm: self, matrix, targets, class_weights, context }.solve()
-        };
-        let machines = fit(&Vec::from_iter(0..examples.len()))?;
         if !self.probabilities {
-            return Ok(machines.into_classifier());
+            return Ok(self.solve(examples, &[], context)?.0.into_classifier());
         }
         let splits = examples.inner_folds(PLATT_FOLDS, context)?;
-        let decide =
-            |split: &Split| fit(&split.train)?.decide(&examples.matrix().select(&split.test));
-        let decisions = splits.par_iter().map(decide).collect::<Result<Vec<_>>>()?;
-        let decisions = Split::pool(&splits, &decisions, machines.count())?;
-        Ok(Arc::new(Platt::fit(machines, &decisions, examples.targets(), context)?))
+        let (machines, margins) = self.solve(examples, &splits, context)?;
+        Ok(Arc::new(Platt::fit(machines, &margins, examples.targets(), context)?))
+    }
+
+    fn fit_held_out(
+        &self,
+        examples: &Examples,
+        folds: usize,
+        context: &Context,
+    ) -> Result<(Arc<dyn Classifier>, Vec<f64>)> {
+        if self.probabilities || self.multiclass == Multiclass::OneVsOne {
+            return examples.fit_by_folds(self, folds, context);
+        }
+        let (machines, margins) =
+            self.solve(examples, &examples.inner_folds(folds, context)?, context)?;
+        Ok((machines.into_classifier(), margins))
+    }
+}
+
+impl Svm {
+    fn solve(
+        &self,
+        examples: &Examples,
+        splits: &[Split],
+        context: &Context,
+    ) -> Result<(Machines, Vec<f64>)> {
+        self.check()?;
+        let class_weights = class_weights(examples, self.balanced);
+        Problem { svm: self, examples, class_weights, context }.solve(splits)
     }
 }
 

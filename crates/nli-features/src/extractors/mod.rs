@@ -65,6 +65,7 @@ mod tests {
     fn words_keep_or_drop_case_and_punctuation() {
         assert_eq!(units(&Words::new(), &[], "I agree, Sir.\nYes"), "i|agree|sir|yes");
         assert_eq!(units(&Words::new().min_length(2), &[], "I né à"), "né");
+        assert_eq!(units(&Words::new().first_letters(3), &[], "Über die Städte"), "übe|die|stä");
         let all = Words::new().lowercase(false).punctuation(true);
         assert_eq!(units(&all, &[], "I agree,\nSir"), "I|agree|,|\n|Sir");
     }

@@ -13,11 +13,12 @@ pub struct Words {
     lowercase: bool,
     punctuation: bool,
     min_length: usize,
+    first_letters: Option<usize>,
 }
 
 impl Default for Words {
     fn default() -> Self {
-        Self { lowercase: true, punctuation: false, min_length: 1 }
+        Self { lowercase: true, punctuation: false, min_length: 1, first_letters: None }
     }
 }
 
@@ -41,6 +42,11 @@ impl Words {
     pub fn min_length(self, min_length: usize) -> Self {
         Self { min_length, ..self }
     }
+
+    /// Cuts each word down to its first letters, which serves as a stem in any language.
+    pub fn first_letters(self, letters: usize) -> Self {
+        Self { first_letters: Some(letters), ..self }
+    }
 }
 
 impl Extractor for Words {
@@ -52,7 +58,9 @@ impl Extractor for Words {
         for token in text.tokens().iter().filter(|token| self.punctuation || token.is_word()) {
             units.push_mapped(&text.as_str()[token.span()], token.span(), |word| {
                 let kept = !token.is_word() || word.chars().count() >= self.min_length;
-                kept.then(|| cased(word, self.lowercase))
+                let cut =
+                    self.first_letters.and_then(|letters| word.char_indices().nth(letters.max(1)));
+                kept.then(|| cased(cut.map_or(word, |(end, _)| &word[..end]), self.lowercase))
             });
         }
         Ok(())

@@ -1,0 +1,98 @@
+//! The `nli` binary as a user runs it.
+
+mod corpora;
+mod models;
+mod output;
+
+use std::fs;
+
+use assert_cmd::cargo::cargo_bin_cmd;
+use nli::Document;
+use nli::core::conformance::documents;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// A folder to work in.
+struct Desk(TempDir);
+
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+fn line(document: &Document) -> Value {
+    let record = document.record();
+    json!({ "id": record.id(), "l1": record.l1(), "author": record.author(), "text": document.text() })
+}
+
+/// Easy synthetic texts, two for each author.
+fn easy(labels: &[&str], per_label: usize) -> Vec<Value> {
+    documents(labels, per_label, 1).iter().map(line).collect()
+}
+
+impl Desk {
+    /// With these lines in `corpus.jsonl`.
+    fn with(lines: &[Value]) -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.write(
+            "corpus.jsonl",
+            lines.iter().map(|line| format!("{line}\n")).collect::<String>(),
+        );
+        desk
+    }
+
+    /// With a corpus and `model.nli`, trained on it.
+    fn trained() -> Self {
+        let desk = Self::with(&easy(&["a", "b", "c"], 12));
+        assert_eq!(desk.run("train corpus.jsonl --out model.nli --json").json()["documents"], 36);
+        desk
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.0.path().join(name)).ok()
+    }
+
+    fn run(&self, arguments: &str) -> Run {
+        self.pipe("", arguments)
+    }
+
+    fn pipe(&self, input: &str, arguments: &str) -> Run {
+        let output = cargo_bin_cmd!("nli")
+            .current_dir(&self.0)
+            .args(arguments.split(' '))
+            .write_stdin(input)
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+}
+
+fn parsed(lines: &str) -> Vec<Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+impl Run {
+    #[track_caller]
+    fn json(&self) -> Value {
+        assert_eq!(self.code, 0, "{}", self.err);
+        serde_json::from_str(&self.out).unwrap()
+    }
+
+    /// Asserts the exit code, and that one line of standard error has all the pieces.
+    #[track_caller]
+    fn says(&self, code: i32, pieces: &[&str]) -> &Self {
+        let found = self.err.lines().any(|line| pieces.iter().all(|piece| line.contains(piece)));
+        assert!(found && self.code == code, "exit {} without {pieces:?}:\n{}", self.code, self.err);
+        self
+    }
+}

@@ -1,0 +1,57 @@
+//! Accuracy and macro-F1 of the built-in recipes, and of `default` with one thing changed.
+//!
+//! `cargo run --release --example accuracy -- CORPUS...`
+
+mod common;
+
+use common::{Named, header, row};
+use nli::eval::Report;
+use nli::prelude::*;
+
+/// A name, and a piece of the recipe's TOML with what replaces it. A `#` takes a line out.
+const CHANGES: [(&str, &str, &str); 11] = [
+    ("without characters", "{ kind = \"char\"", "#"),
+    ("without words", "{ kind = \"word\", n = \"1-3\", punctuation = true, weighting", "#"),
+    ("without word beginnings", "{ kind = \"word\", n = \"1-3\", punctuation = true, first", "#"),
+    ("without the skeleton", "{ kind = \"skeleton\"", "#"),
+    ("characters 1 to 8", "\"2-7\"", "\"1-8\""),
+    ("presence for sublinear counts", "\"sublinear\"", "\"presence\""),
+    ("without IDF", "min_df", "idf = false, min_df"),
+    ("one norm for all sizes", "\"each-size\"", "\"l2\""),
+    ("no mixing in the calibrator", ", mixing_penalty = 30", ""),
+    ("LDA as the calibrator", "\"temperature\", mixing_penalty = 30", "\"lda\""),
+    ("weights not quantised", "quantise = true", "quantise = false"),
+];
+
+fn measure(name: &str, recipe: &Recipe, corpora: &[Named]) -> nli::Result<()> {
+    let reports = corpora.iter().map(|named| named.report(recipe, Policy::new()));
+    let reports = reports.collect::<nli::Result<Vec<Report>>>()?;
+    let mean = |figure: fn(&Report) -> Option<f64>| {
+        let total = reports.iter().map(figure).sum::<Option<f64>>();
+        total.map_or("-".into(), |total| format!("{:.3}", total / reports.len() as f64))
+    };
+    let each =
+        reports.iter().map(|report| format!("{:.3} / {:.3}", report.accuracy, report.macro_f1));
+    let both = format!(
+        "{} / {}",
+        mean(|report| Some(report.accuracy)),
+        mean(|report| Some(report.macro_f1))
+    );
+    row(name, each.chain([both, mean(|report| report.log_loss)]));
+    Ok(())
+}
+
+fn main() -> nli::Result<()> {
+    let (corpora, default) = (Named::all()?, Recipe::builtin_toml("default")?);
+    header("Recipe", &corpora, &["Mean", "Log-loss"]);
+    // The bag of 200 networks would take longer than all the rest.
+    for name in Recipe::builtin_names().filter(|name| *name != "paper-bagging") {
+        measure(&format!("`{name}`"), &Recipe::builtin(name)?, &corpora)?;
+    }
+    header("Change to `default`", &corpora, &["Mean", "Log-loss"]);
+    for (name, old, new) in CHANGES {
+        assert!(default.contains(old), "the default recipe no longer has {old}");
+        measure(name, &Recipe::from_toml(&default.replace(old, new), &nli::registry())?, &corpora)?;
+    }
+    Ok(())
+}

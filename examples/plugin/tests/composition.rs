@@ -1,0 +1,42 @@
+use nli::core::conformance;
+use nli::prelude::*;
+use nli_plugin_example::{NearestCentroid, WordShapes, registry};
+
+fn stack() -> Stack {
+    let shapes = Features::new(WordShapes).n(1..=2);
+    Stack::new(Lda::new())
+        .member(Pipeline::new(shapes.clone(), NearestCentroid))
+        .member(Pipeline::new(shapes, Svm::new()).named("own features, built-in SVM"))
+        .member(Pipeline::new(Features::new(Characters::new()).n(4..=4), NearestCentroid))
+        .member(Recipe::builtin("svm-word").unwrap())
+}
+
+#[test]
+fn a_mixed_stack_is_saved_reloaded_and_called_from_16_threads() {
+    let corpus = nli::corpus::read("../../samples/essays.csv").unwrap();
+    let trained = Identifier::train(&Recipe::new(stack()), &corpus, &Context::new()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mixed.nli");
+    trained.save(&path).unwrap();
+    assert!(Identifier::load(&path).unwrap_err().to_string().contains("\"shape\""));
+
+    let loaded = Identifier::load_with(&path, &registry()).unwrap();
+    let essay = include_str!("../../../samples/new-essay.txt");
+    let expected = trained.identify(essay).unwrap();
+    assert!(expected.l1.is_some());
+    std::thread::scope(|scope| {
+        for _ in 0..16 {
+            scope.spawn(|| assert_eq!(loaded.identify(essay).unwrap(), expected));
+        }
+    });
+}
+
+#[test]
+fn the_own_parts_pass_the_conformance_suite_from_rust_and_from_toml() {
+    conformance::check(&stack(), &registry()).unwrap();
+    let toml = "[learner]
+                kind = 'pipeline'
+                features = [{ kind = 'shape', n = '1-2' }]
+                estimator = { kind = 'nearest-centroid' }";
+    conformance::check(&Recipe::from_toml(toml, &registry()).unwrap(), &registry()).unwrap();
+}

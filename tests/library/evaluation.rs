@@ -1,0 +1,122 @@
+use std::collections::HashSet;
+
+use nli::core::Record;
+use nli::core::conformance::documents;
+use nli::prelude::*;
+
+use crate::{assert_mentions, assert_refused, easy, evaluate, words};
+
+/// Each author has one text on each topic, and both in one fold and one split.
+fn with_fields() -> Corpus {
+    let field = |(number, document): (usize, Document)| {
+        let (turn, split) = (number / 3, ["train", "train", "dev", "test"]);
+        let document = document.field("topic", ["city", "school"][turn % 2]);
+        document.field("fold", (turn / 2 % 3).to_string()).field("split", split[turn / 2 % 4])
+    };
+    easy(24, 1).into_iter().enumerate().map(field).collect()
+}
+
+#[test]
+fn no_protocol_puts_an_author_on_both_sides() {
+    let protocols = [
+        (Protocol::default(), 72),
+        (Protocol::fold_column("fold"), 72),
+        (Protocol::fold_column("fold").only_fold("1"), 24),
+        (Protocol::hold_out("topic"), 72),
+        (Protocol::splits(&["train", "dev"], &["test"]), 18),
+        (Protocol::test_on(Corpus::new(easy(4, 1))), 12),
+    ];
+    for (protocol, tested) in protocols {
+        let folds = protocol.divide(&with_fields(), &Context::new()).unwrap();
+        assert_eq!(folds.iter().map(|fold| fold.test.len()).sum::<usize>(), tested, "{protocol}");
+        for fold in folds {
+            let trained: HashSet<_> = fold.train.records().map(Record::author).collect();
+            assert!(
+                fold.test.records().all(|record| !trained.contains(&record.author())),
+                "{protocol}"
+            );
+        }
+    }
+}
+
+#[test]
+fn authors_on_both_sides_are_allowed_only_with_a_warning() {
+    let protocol = Protocol::hold_out("topic").allow_author_overlap(true);
+    let report = evaluate(&words(), &with_fields(), protocol).report;
+    assert_mentions(&report.warnings, &["36 author(s)", "too high"]);
+    assert!(report.protocol.contains("allowed on both sides"));
+}
+
+#[test]
+fn another_corpus_is_tested_on_the_labels_that_both_have() {
+    let other = Corpus::new(documents(&["a", "b", "z"], 4, 2));
+    let report = evaluate(&words(), &with_fields(), Protocol::test_on(other)).report;
+    assert!(report.per_class.keys().eq(["a", "b"]));
+    assert_eq!((report.documents, report.baselines.random), (8, 0.5));
+    assert_mentions(&report.warnings, &["4 test text(s)", "\"z\""]);
+    assert_mentions(&report.warnings, &["24 training text(s)", "\"c\""]);
+}
+
+#[test]
+fn a_protocol_that_cannot_be_followed_says_what_there_is() {
+    let divide = |protocol: Protocol| protocol.divide(&with_fields(), &Context::new());
+    assert_refused(divide(Protocol::hold_out("level")), &["no \"level\"", "\"topic\""]);
+    assert_refused(divide(Protocol::folds(3).only_fold("3")), &["\"0\", \"1\", \"2\""]);
+    assert_refused(divide(Protocol::splits(&["train"], &["tset"])), &["\"test\"", "\"tset\""]);
+    assert_refused(divide(Protocol::splits(&["dev"], &["dev"])), &["for training and for testing"]);
+}
+
+#[test]
+fn the_figures_follow_from_the_predictions() {
+    let corpus = Corpus::new(easy(20, 1).into_iter().chain(documents(&["d"], 8, 2)));
+    let evaluation = evaluate(&words(), &corpus, Protocol::folds(4));
+    let (report, predictions) = (evaluation.report, evaluation.predictions);
+    assert!(predictions.iter().map(|p| &p.verdict.id).eq(corpus.records().iter().map(Record::id)));
+    let right = predictions.iter().filter(|p| p.is_right()).count();
+    assert!((40..68).contains(&right), "{right}");
+    assert_eq!(report.accuracy, right as f64 / 68.0);
+    assert!(
+        report.accuracy_interval.low < report.accuracy
+            && report.accuracy < report.accuracy_interval.high
+    );
+    let losses =
+        predictions.iter().map(|p| -p.verdict.probabilities.as_ref().unwrap()[&p.gold].ln());
+    assert!((report.log_loss.unwrap() - losses.sum::<f64>() / 68.0).abs() < 1e-9);
+    assert_eq!(report.confusion.counts()[3].iter().sum::<usize>(), 8);
+}
+
+#[test]
+fn a_label_with_one_author_keeps_the_other_columns_in_place() {
+    let lone = documents(&["0"], 5, 2).into_iter().map(|document| document.author("lone"));
+    let corpus = Corpus::new(easy(16, 1).into_iter().chain(lone));
+    for name in ["default", "nb-word", "svm-word", "lda-stack"] {
+        let report = evaluate(&Recipe::builtin(name).unwrap(), &corpus, Protocol::folds(4)).report;
+        assert_mentions(&report.warnings, &["lacks \"0\""]);
+        assert_eq!((report.documents, report.per_class["0"].recall), (53, 0.0));
+        assert!(report.per_class["b"].f1 > 0.8 && report.per_class["c"].f1 > 0.8, "{name}");
+    }
+}
+
+#[test]
+fn three_hundred_labels_run() {
+    let text = |label: usize, turn: usize| {
+        Document::new(format!("we say w{label} and v{label} {turn} times")).l1(format!("L{label}"))
+    };
+    let corpus: Corpus = (0..900).map(|at| text(at % 300, at / 300)).collect();
+    for name in ["default", "nb-word", "svm-char"] {
+        let report =
+            evaluate(&Recipe::builtin(name).unwrap(), &corpus, Protocol::folds(3).only_fold("0"))
+                .report;
+        assert_eq!(report.per_class.len(), 300);
+        assert!(report.accuracy > 0.9, "{name}: {}", report.accuracy);
+    }
+}
+
+#[test]
+fn a_cancelled_evaluation_stops() {
+    let context = Context::new();
+    let handle = context.clone();
+    let context = context.with_progress(move |_| handle.cancel());
+    let result = Evaluator::default().run(&words(), &with_fields(), &context);
+    assert!(matches!(result, Err(nli::Error::Cancelled)));
+}

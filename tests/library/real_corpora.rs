@@ -1,0 +1,82 @@
+//! Learner corpora that may not be shipped. `NLI_SHARED` names the folder that holds their `data/`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use nli::eval::Report;
+use nli::prelude::*;
+
+const FILES: [&str; 4] =
+    ["merlin-de.jsonl", "merlin-it.jsonl", "voice-en.jsonl", "cows-es.jsonl.gz"];
+
+/// Empty if the corpora are not there.
+static CORPORA: LazyLock<Vec<Corpus>> = LazyLock::new(|| {
+    let Some(shared) = std::env::var_os("NLI_SHARED").map(PathBuf::from) else {
+        // Not `eprintln!`, which the harness would hide.
+        let note = b"skipping the tests on real corpora: NLI_SHARED is not set\n";
+        std::io::stderr().write_all(note).unwrap();
+        return Vec::new();
+    };
+    FILES.iter().map(|file| nli::corpus::read(shared.join("data").join(file)).unwrap()).collect()
+});
+
+fn reports(name: &str, corpora: usize, policy: Policy) -> Option<Vec<Report>> {
+    let (recipe, evaluator) = (
+        Recipe::builtin(name).unwrap(),
+        Evaluator::new(Protocol::fold_column("fold")).policy(policy),
+    );
+    let run = |corpus| evaluator.run(&recipe, corpus, &Context::new()).unwrap().report;
+    Some(CORPORA.get(..corpora)?.iter().map(run).collect())
+}
+
+fn mean(reports: &[Report], figure: fn(&Report) -> f64) -> f64 {
+    reports.iter().map(figure).sum::<f64>() / reports.len() as f64
+}
+
+#[test]
+fn the_baselines_score_as_scikit_learns_do() {
+    let peers = [
+        ("nb-word", [0.276, 0.607, 0.411, 0.754]),
+        ("svm-word", [0.351, 0.774, 0.498, 0.850]),
+        ("svm-char", [0.366, 0.765, 0.445, 0.823]),
+    ];
+    for (name, accuracies) in peers {
+        for (report, expected) in reports(name, 4, Policy::new()).iter().flatten().zip(accuracies) {
+            assert!(
+                (report.accuracy - expected).abs() < 0.005,
+                "{name}: {} for {expected}",
+                report.accuracy
+            );
+        }
+    }
+}
+
+#[test]
+fn the_stacks_are_level_with_scikit_learns() {
+    for (name, corpora, accuracy, macro_f1) in
+        [("lda-stack", 4, 0.639, 0.570), ("paper-stack", 2, 0.591, 0.482)]
+    {
+        let Some(reports) = reports(name, corpora, Policy::new()) else { return };
+        assert!(mean(&reports, |report| report.accuracy) > accuracy - 0.02, "{name}");
+        assert!(mean(&reports, |report| report.macro_f1) > macro_f1 - 0.02, "{name}");
+    }
+}
+
+#[test]
+fn the_default_beats_every_peer_with_honest_probabilities() {
+    let Some(reports) = reports("default", 4, Policy::new().coverage(0.9)) else { return };
+    let best_peers = [(0.404, 0.328), (0.825, 0.779), (0.519, 0.388), (0.879, 0.799)];
+    for ((report, (accuracy, macro_f1)), file) in reports.iter().zip(best_peers).zip(FILES) {
+        assert!(report.accuracy > accuracy - 0.02 && report.macro_f1 > macro_f1 - 0.02, "{file}");
+        assert!(report.calibration_error.unwrap() <= 0.08 && report.declined < 0.01, "{file}");
+        assert!(report.log_loss.unwrap() < report.baselines.log_loss - 0.2, "{file}");
+        let sets = report.prediction_sets.as_ref().unwrap();
+        assert!((0.86..=0.95).contains(&sets.coverage), "{file}: {sets:?}");
+        let mut large = report.per_class.iter().filter(|(_, class)| class.support >= 100);
+        assert!(large.all(|(label, _)| sets.per_class[label] >= 0.8), "{file}: {sets:?}");
+    }
+    assert!(mean(&reports, |report| report.accuracy) > 0.679);
+    assert!(mean(&reports, |report| report.macro_f1) > 0.591);
+    assert!(mean(&reports, |report| report.calibration_error.unwrap()) <= 0.045);
+}

@@ -1,0 +1,133 @@
+use std::sync::LazyLock;
+
+use nli::core::Abstention;
+use nli::core::conformance::documents;
+use nli::prelude::*;
+
+use crate::{assert_refused, easy};
+
+const ESSAY: &str = include_str!("../../samples/new-essay.txt");
+
+fn train(name: &str, corpus: &Corpus) -> Identifier {
+    Identifier::train(&Recipe::builtin(name).unwrap(), corpus, &Context::new()).unwrap()
+}
+
+fn samples() -> Corpus {
+    nli::corpus::read("samples/essays.csv").unwrap()
+}
+
+static SAMPLE_MODEL: LazyLock<Identifier> = LazyLock::new(|| train("default", &samples()));
+
+/// Texts cut down to a few words, which makes the task hard.
+fn hard(documents: Vec<Document>) -> Corpus {
+    let cut = |document: Document| {
+        let (record, text) = document.into_parts();
+        Document::from_parts(record, Vec::from_iter(text.split(' ').take(4)).join(" "))
+    };
+    documents.into_iter().map(cut).collect()
+}
+
+#[test]
+fn accidents_of_saving_leave_the_scores_unchanged() {
+    let clean = format!("{ESSAY}\nWe met in a café, 10 km from here.\nGoodbye");
+    let saved = [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('é', "e\u{301}"),
+        clean.replace(' ', "\u{a0}"),
+        format!("\u{feff}{clean}\n\n"),
+    ];
+    for name in ["default", "nb-word", "lda-stack"] {
+        let identifier = train(name, &samples());
+        let expected = identifier.identify(&clean).unwrap();
+        assert!(expected.probabilities.is_some());
+        assert!(saved.iter().all(|text| identifier.identify(text).unwrap() == expected), "{name}");
+    }
+}
+
+#[test]
+fn a_text_with_no_ground_for_an_answer_gets_the_reason() {
+    let german = "Gestern habe ich meiner Schwester einen langen Brief geschrieben, weil wir uns \
+                  schon seit vielen Jahren nicht mehr gesehen haben und ich sie sehr vermisse.";
+    let russian =
+        "Вчера мы долго гуляли по городу, а потом пили чай и говорили о работе и о детях.";
+    let cases = [
+        (" \n".to_owned(), Abstention::Blank),
+        ("I am agree.".to_owned(), Abstention::TooShort),
+        (german.to_owned(), Abstention::OtherLanguage("German".into())),
+        (russian.to_owned(), Abstention::OtherScript("Cyrillic".into())),
+        ("17 4711 0815 23 99 ".repeat(12), Abstention::Unfamiliar),
+        ("the ".repeat(80), Abstention::Unfamiliar),
+    ];
+    let insistent = SAMPLE_MODEL.clone().with_policy(Policy::new().always_answer(true)).unwrap();
+    for (text, reason) in cases {
+        let verdict = SAMPLE_MODEL.identify(&text).unwrap();
+        assert_eq!((verdict.l1, verdict.probabilities, verdict.reason), (None, None, Some(reason)));
+        assert!(insistent.identify(&text).unwrap().l1.is_some());
+    }
+    assert_eq!(SAMPLE_MODEL.identify(ESSAY).unwrap().reason, None);
+}
+
+#[test]
+fn two_classes_of_three_texts_give_two_probabilities() {
+    let corpus = Corpus::new(documents(&["x", "y"], 3, 1));
+    for name in ["default", "nb-word", "string-kernel", "lda-stack", "paper-stack"] {
+        let verdicts = train(name, &corpus).identify_all(&corpus, &Context::new()).unwrap();
+        for verdict in verdicts {
+            let probabilities = verdict.probabilities.as_ref().unwrap();
+            assert!((probabilities["x"] + probabilities["y"] - 1.0).abs() < 1e-9, "{name}");
+            assert!(verdict.probability().unwrap() >= 0.5, "{name}");
+        }
+    }
+}
+
+#[test]
+fn balanced_answers_leave_the_label_frequencies_out() {
+    let corpus = hard(easy(10, 1).into_iter().chain(documents(&["a"], 70, 2)).collect());
+    let (usual, text) = (train("default", &corpus), "Today the people think");
+    let balanced = usual.clone().with_policy(Policy::new().balanced(true)).unwrap();
+    let odds = |identifier: &Identifier| {
+        let probabilities = identifier.identify(text).unwrap().probabilities.unwrap();
+        probabilities["a"] / probabilities["b"]
+    };
+    assert!((odds(&usual) / odds(&balanced) - 8.0).abs() < 1e-6);
+}
+
+#[test]
+fn probabilities_and_sets_keep_their_promises_on_new_authors() {
+    let protocol = Protocol::test_on(hard(easy(700, 2)));
+    let evaluator = Evaluator::new(protocol).policy(Policy::new().coverage(0.9));
+    let report = evaluator
+        .run(&Recipe::builtin("default").unwrap(), &hard(easy(300, 1)), &Context::new())
+        .unwrap()
+        .report;
+    let sets = report.prediction_sets.unwrap();
+    assert!(
+        report.accuracy < 0.86 && report.calibration_error.unwrap() < 0.05,
+        "{:?}",
+        report.calibration_error
+    );
+    assert!((0.87..0.94).contains(&sets.coverage) && sets.mean_size < 2.0, "{sets:?}");
+    assert!(report.by_author.unwrap().accuracy > report.accuracy + 0.05);
+}
+
+#[test]
+fn an_author_gets_one_verdict_from_the_texts_that_can_be_judged() {
+    let texts = [(ESSAY, "one"), ("", "two"), ("Yes.", "one"), (ESSAY, "one")];
+    let corpus: Corpus =
+        texts.into_iter().map(|(text, author)| Document::new(text).author(author)).collect();
+    let verdicts = SAMPLE_MODEL.identify_authors(&corpus, &Context::new()).unwrap();
+    let summary =
+        verdicts.iter().map(|verdict| (verdict.id.as_str(), verdict.l1.as_deref(), verdict.texts));
+    assert!(summary.eq([("one", Some("Spanish"), Some(2)), ("two", None, Some(1))]));
+}
+
+#[test]
+fn sets_need_a_calibrated_model_and_any_recipe_can_be_one() {
+    let (policy, corpus) = (Policy::new().coverage(0.9), Corpus::new(easy(8, 1)));
+    assert_refused(train("svm-word", &corpus).with_policy(policy), &["--calibrate"]);
+    let recipe = Recipe::builtin("svm-word").unwrap().calibrated();
+    let calibrated =
+        Identifier::train(&recipe, &corpus, &Context::new()).unwrap().with_policy(policy).unwrap();
+    assert!(calibrated.held_out().unwrap().accuracy() > 0.9);
+}

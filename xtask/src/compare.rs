@@ -1,0 +1,163 @@
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+use crate::generate::Generate;
+use crate::measure::{Run, machine};
+use crate::pages::{splice, table};
+use crate::workspace::Workspace;
+
+const PAGE: &str = "docs/performance.md";
+const TIMING: &str = "timing-en.jsonl.gz";
+const LEARNER_CORPORA: [&str; 4] =
+    ["merlin-de.jsonl", "merlin-it.jsonl", "voice-en.jsonl", "cows-es.jsonl.gz"];
+
+/// A corpus, the peer system, and the recipes that are set beside it.
+const CONTESTS: [(&str, &str, &[&str]); 8] = [
+    ("voice-en.jsonl", "svm-char", &["svm-char"]),
+    (TIMING, "svm-char", &["svm-char"]),
+    ("voice-en.jsonl", "lda-stack", &["lda-stack", "default"]),
+    (TIMING, "lda-stack", &["lda-stack", "default"]),
+    ("merlin-de.jsonl", "lda-stack", &["lda-stack", "default"]),
+    ("merlin-it.jsonl", "lda-stack", &["lda-stack", "default"]),
+    ("cows-es.jsonl.gz", "lda-stack", &["lda-stack", "default"]),
+    ("merlin-de.jsonl", "paper-stack", &["paper-stack"]),
+];
+
+#[derive(clap::Args)]
+pub struct Compare {
+    /// The folder that holds `data/` and `peers/`
+    #[arg(long, env = "NLI_SHARED", value_name = "FOLDER")]
+    shared: PathBuf,
+    /// The tables to measure again
+    #[arg(long, value_delimiter = ',', default_value = "evaluation,models,agreement")]
+    tables: Vec<Table>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Table {
+    Evaluation,
+    Models,
+    Agreement,
+}
+
+impl Compare {
+    pub fn run(&self, workspace: &Workspace) -> Result<()> {
+        let (shell, shared) = (&workspace.shell, std::path::absolute(&self.shared)?);
+        let nli = workspace.release_binary()?;
+        let python = || workspace.python_with(&["scikit-learn", "nltk"]);
+        let timed = |table: String| {
+            Ok::<_, anyhow::Error>(format!("{table}\nMeasured on {}.\n", machine()?))
+        };
+        for wanted in &self.tables {
+            let (name, table) = match wanted {
+                Table::Evaluation => {
+                    ("evaluation", timed(evaluation(shell, &nli, &python()?, &shared)?)?)
+                }
+                Table::Models => {
+                    ("models", timed(models(shell, &nli, &shared.join("data").join(TIMING))?)?)
+                }
+                Table::Agreement => ("agreement", agreement(shell, &nli, &python()?, &shared)?),
+            };
+            println!("{table}");
+            shell.write_file(PAGE, splice(&shell.read_file(PAGE)?, name, &table)?)?;
+        }
+        Ok(())
+    }
+}
+
+fn short_name(file: &str) -> String {
+    format!("`{}`", file.split('.').next().unwrap_or(file))
+}
+
+fn evaluation(shell: &Shell, nli: &Path, python: &Path, shared: &Path) -> Result<String> {
+    let (script, mut rows) = (shared.join("peers/classical.py"), Vec::new());
+    for (file, system, recipes) in CONTESTS {
+        let corpus = shared.join("data").join(file);
+        let folds: &[&str] = if file == TIMING { &["--only-fold", "0"] } else { &[] };
+        let name = short_name(file);
+        eprintln!("{system} on {name}");
+        let peer = Run::of(cmd!(shell, "{python} -B {script} {system} {corpus} {folds...}"))?;
+        for recipe in recipes {
+            let ours = Run::median(|| {
+                cmd!(
+                    shell,
+                    "{nli} evaluate {corpus} --recipe {recipe} --fold-column fold {folds...} --json"
+                )
+            })?;
+            rows.push(vec![
+                name.clone(),
+                format!("`{recipe}`"),
+                format!("`{system}`"),
+                format!("{:.2} / {:.1}", ours.seconds, peer.seconds),
+                format!("**{:.0}×**", peer.seconds / ours.seconds),
+                format!("{} / {}", ours.megabytes, peer.figure("peak_mb")?),
+                format!("{:.3} / {:.3}", ours.figure("accuracy")?, peer.figure("accuracy")?),
+            ]);
+        }
+    }
+    Ok(table(&["Corpus", "Recipe", "Peer", "Seconds", "Faster", "Peak MB", "Accuracy"], &rows))
+}
+
+/// The share of the texts to which both sides give the same label.
+fn agreement(shell: &Shell, nli: &Path, python: &Path, shared: &Path) -> Result<String> {
+    let (script, folder) = (shared.join("peers/classical.py"), shell.create_temp_dir()?);
+    let answers = folder.path().join("answers.jsonl");
+    let read = || -> Result<HashSet<String>> {
+        let pair = |line| {
+            serde_json::from_str(line).map(|line: Value| format!("{} {}", line["id"], line["l1"]))
+        };
+        Ok(shell.read_file(&answers)?.lines().map(pair).collect::<Result<_, _>>()?)
+    };
+    let mut rows = Vec::new();
+    for file in LEARNER_CORPORA {
+        let (corpus, mut row) = (shared.join("data").join(file), vec![short_name(file)]);
+        for system in ["nb-word", "svm-word", "svm-char"] {
+            cmd!(shell, "{python} -B {script} {system} {corpus} --predictions {answers}").read()?;
+            let theirs = read()?;
+            cmd!(shell, "{nli} evaluate {corpus} --recipe {system} --fold-column fold --predictions {answers}").read()?;
+            row.push(format!(
+                "{:.1}%",
+                100.0 * read()?.intersection(&theirs).count() as f64 / theirs.len() as f64
+            ));
+        }
+        rows.push(row);
+    }
+    Ok(table(&["Corpus", "`nb-word`", "`svm-word`", "`svm-char`"], &rows))
+}
+
+fn models(shell: &Shell, nli: &Path, timing: &Path) -> Result<String> {
+    let folder = shell.create_temp_dir()?;
+    let [generated, model, essay] =
+        ["corpus.jsonl", "model.nli", "essay.txt"].map(|name| folder.path().join(name));
+    Generate::like_toefl11(&generated).run()?;
+    shell.copy_file("samples/new-essay.txt", &essay)?;
+
+    let mut rows = Vec::new();
+    for (name, corpus) in [("`timing-en`", timing), ("generated", &generated)] {
+        for recipe in ["lda-stack", "default"] {
+            let train = Run::of(cmd!(
+                shell,
+                "{nli} train {corpus} --recipe {recipe} --out {model} --json"
+            ))?;
+            let one = Run::median(|| cmd!(shell, "{nli} identify {model} {essay} --json"))?;
+            let all = Run::median(|| cmd!(shell, "{nli} identify {model} {corpus} --json"))?;
+            let texts = train.figure("documents")?;
+            rows.push(vec![
+                format!("{name}, {texts} texts"),
+                format!("`{recipe}`"),
+                format!("{:.1}", train.seconds),
+                train.megabytes.to_string(),
+                (model.metadata()?.len() >> 20).to_string(),
+                format!("{:.3}", one.seconds),
+                format!("{:.0}", texts / all.seconds),
+            ]);
+        }
+    }
+    let header =
+        ["Corpus", "Recipe", "Training, s", "Peak MB", "Model MB", "One text, s", "Texts a second"];
+    Ok(table(&header, &rows))
+}

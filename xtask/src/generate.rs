@@ -1,0 +1,148 @@
+//! Synthetic corpora for measuring time and memory.
+//!
+//! Words are invented. As in real text, the vocabulary never stops growing and each word has usual
+//! successors, so the numbers of distinct n-grams are realistic.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use serde_json::json;
+
+const SYLLABLE_STARTS: [&str; 32] = [
+    "t", "s", "r", "n", "d", "l", "c", "m", "p", "th", "b", "f", "w", "g", "h", "v", "", "st",
+    "pr", "ch", "k", "y", "tr", "sh", "wh", "j", "pl", "gr", "z", "sp", "qu", "x",
+];
+const SYLLABLE_ENDS: [&str; 16] =
+    ["e", "a", "i", "o", "er", "in", "on", "an", "u", "es", "at", "or", "al", "ed", "ent", "ing"];
+/// Frequency falls as 1 / rank up to this rank, and faster beyond it.
+const CORE_WORDS: f64 = 6000.0;
+const CORE_SHARE: f64 = 0.92;
+/// The share of words that are one of the usual successors of the word before.
+const SUCCESSOR_SHARE: f64 = 0.6;
+const BATCH_TEXTS: u64 = 4096;
+
+#[derive(clap::Args)]
+pub struct Generate {
+    /// The JSON Lines file to write
+    out: PathBuf,
+    #[arg(long, default_value_t = 12_000)]
+    texts: u64,
+    /// The number of words in a text
+    #[arg(long, default_value_t = 350)]
+    words: u32,
+    #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u64).range(1..))]
+    labels: u64,
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    texts_per_author: u64,
+    /// The share of the words that are drawn from the label's own favourites
+    #[arg(long, default_value_t = 0.02)]
+    signal: f64,
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+/// A number from 0 to 1 that depends only on the two keys (the finaliser of SplitMix64).
+fn fixed_draw(first: u64, second: u64) -> f64 {
+    let mut bits = (first + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ second.rotate_left(32);
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    ((bits ^ bits >> 31) >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// The rank of a word, for a draw from 0 to 1.
+fn rank(draw: f64) -> u64 {
+    match draw < CORE_SHARE {
+        true => CORE_WORDS.powf(draw / CORE_SHARE) as u64,
+        false => (CORE_WORDS * ((1.0 - CORE_SHARE) / (1.0 - draw)).powf(0.9)) as u64,
+    }
+}
+
+/// Rarer words are longer.
+fn spell(word: u64, text: &mut String) {
+    let syllables = 1 + ((word as f64).log10() * (0.4 + 0.4 * fixed_draw(word, 0))) as u64;
+    for place in 0..syllables {
+        let pick = |of: &[&'static str], turn| {
+            of[(fixed_draw(word, 2 * place + turn).powi(2) * of.len() as f64) as usize]
+        };
+        text.extend([pick(&SYLLABLE_STARTS, 1), pick(&SYLLABLE_ENDS, 2)]);
+    }
+}
+
+impl Generate {
+    pub fn like_toefl11(out: &Path) -> Self {
+        Self {
+            out: out.into(),
+            texts: 12_000,
+            words: 350,
+            labels: 11,
+            texts_per_author: 1,
+            signal: 0.02,
+            seed: 0,
+        }
+    }
+
+    pub fn run(&self) -> Result<()> {
+        let file = File::create(&self.out).with_context(|| self.out.display().to_string())?;
+        let mut out = BufWriter::new(file);
+        for first in (0..self.texts).step_by(BATCH_TEXTS as usize) {
+            let numbers = (first..self.texts.min(first + BATCH_TEXTS)).into_par_iter();
+            let lines: Vec<String> = numbers.map(|number| self.line(number)).collect();
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        }
+        Ok(out.flush()?)
+    }
+
+    fn line(&self, number: u64) -> String {
+        let author = number / self.texts_per_author;
+        let (label, fold) = (author % self.labels, author / self.labels % 5);
+        let text = self.text(number, label);
+        json!({ "id": number, "l1": format!("L{label:02}"), "author": author, "fold": fold, "text": text }).to_string()
+    }
+
+    fn text(&self, number: u64, label: u64) -> String {
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+        random.set_stream(number);
+        let (mut text, mut word, mut starts_sentence) = (String::new(), 0, true);
+        for _ in 0..self.words {
+            let (source, draw): (f64, f64) = (random.random(), random.random());
+            word = rank(match source {
+                _ if source < self.signal => fixed_draw(!label >> 1, (draw * 300.0) as u64),
+                _ if source < SUCCESSOR_SHARE => fixed_draw(word, 100 + 300f64.powf(draw) as u64),
+                _ => draw,
+            });
+            let start = text.len();
+            spell(word, &mut text);
+            if starts_sentence {
+                text[start..=start].make_ascii_uppercase();
+            }
+            let mark = [". ", ", "].get(random.random_range(0..22)).copied();
+            text.push_str(mark.unwrap_or(" "));
+            starts_sentence = mark == Some(". ");
+        }
+        text.trim_end().to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn texts_are_seeded_and_their_vocabulary_keeps_growing() {
+        let generator = Generate::like_toefl11(Path::new(""));
+        assert_eq!(generator.line(7), generator.line(7));
+        let texts: Vec<String> = (0..400).map(|number| generator.text(number, 0)).collect();
+        assert!(texts.iter().all(|text| text.split(' ').count() == 350));
+        let distinct = |texts: &[String]| {
+            texts.iter().flat_map(|text| text.split(' ')).collect::<HashSet<_>>().len()
+        };
+        assert!(distinct(&texts) > 2 * distinct(&texts[..100]));
+    }
+}

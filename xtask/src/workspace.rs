@@ -1,0 +1,42 @@
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+/// A shell in the root of the checkout.
+pub struct Workspace {
+    pub shell: Shell,
+    pub target: PathBuf,
+}
+
+impl Workspace {
+    pub fn new() -> Result<Self> {
+        let shell = Shell::new()?;
+        shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+        let metadata = cmd!(shell, "cargo metadata --no-deps --format-version 1").read()?;
+        let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+        let target =
+            metadata["target_directory"].as_str().context("cargo names no target folder")?;
+        // The crate outside the workspace then reuses what is already compiled.
+        shell.set_var("CARGO_TARGET_DIR", target);
+        Ok(Self { target: target.into(), shell })
+    }
+
+    /// Builds the command as it is released, and gives its path.
+    pub fn release_binary(&self) -> Result<PathBuf> {
+        cmd!(self.shell, "cargo build --release --package nli-cli").run()?;
+        Ok(self.target.join(format!("release/nli{EXE_SUFFIX}")))
+    }
+
+    /// The interpreter of a Python environment under the target folder that has these packages.
+    pub fn python_with(&self, packages: &[&str]) -> Result<PathBuf> {
+        let folder = self.target.join("python");
+        let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+        if !python.exists() {
+            cmd!(self.shell, "python3 -m venv {folder}").run().context("install Python 3")?;
+        }
+        cmd!(self.shell, "{python} -m pip install --quiet {packages...}").run()?;
+        Ok(python)
+    }
+}
