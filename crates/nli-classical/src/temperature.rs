@@ -91,13 +91,17 @@ impl Estimator for Temperature {
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
         self.check()?;
         let (width, classes) = (examples.matrix().width(), examples.classes());
-        if width == 0 || !width.is_multiple_of(classes) {
+        let (present, scored) = examples.original_classes();
+        if width == 0 || !width.is_multiple_of(scored) {
             return Err(Error::data(format!(
-                "temperature needs scores for all {classes} classes from each model, but has \
+                "temperature needs scores for all {scored} classes from each model, but has \
                  {width} columns; use it as the meta-classifier of a stack"
             )));
         }
-        let (models, mut scores) = (width / classes, examples.matrix().to_dense());
+        let (models, all) = (width / scored, examples.matrix().to_dense());
+        let own =
+            all.chunks_exact(scored).flat_map(|scores| present.iter().map(|&class| scores[class]));
+        let mut scores: Vec<f64> = own.collect();
         let spreads = standardise(&mut scores, models, classes);
         let mixing_penalty = self.mixing_penalty.filter(|_| classes <= MOST_MIXED_CLASSES);
         let loss =
@@ -110,8 +114,8 @@ impl Estimator for Temperature {
         let (roots, biases, mixing) = loss.parts(&point);
 
         let mut weights = vec![0.0; width * classes];
-        for (column, weights) in weights.chunks_exact_mut(classes).enumerate() {
-            let (model, from) = (column / classes, column % classes);
+        for (model, from) in (0..models * classes).map(|at| (at / classes, at % classes)) {
+            let weights = &mut weights[(model * scored + present[from]) * classes..][..classes];
             for (to, weight) in weights.iter_mut().enumerate() {
                 // The mixing was fitted on scores less their mean, which this takes off.
                 let into = || mixing.iter().skip(to).step_by(classes);
@@ -219,6 +223,16 @@ mod tests {
         let mut first = logits(Temperature::new(), &scores, targets, 2)[..2].to_vec();
         softmax(&mut first);
         assert!((first[0] - 0.75).abs() < 1e-3, "{first:?}");
+    }
+
+    #[test]
+    fn a_class_that_the_rows_lack_leaves_the_others_under_their_own_scores() {
+        let identity = Vec::from_iter((0..16).map(|at| f64::from(at % 5 == 0)));
+        let matrix = Matrix::from_dense(&identity, 4).unwrap();
+        let examples = Examples::new(matrix.clone(), vec![0, 1, 2, 3]).unwrap();
+        let fitted = examples.fit_rows(&[1, 3], &Temperature::new(), &Context::new()).unwrap();
+        let logits = fitted.score(&matrix.select(&[3, 1])).unwrap();
+        assert_eq!(Vec::from_iter(logits.chunks(4).map(argmax)), [3, 1]);
     }
 
     #[test]

@@ -85,7 +85,7 @@ impl Bagging {
         let mut random = ChaCha8Rng::seed_from_u64(context.seed());
         let size = |of: usize| ((self.settings.share * of as f64) as usize).max(1);
         let (rows, classes, width) =
-            (examples.len(), examples.classes(), examples.matrix().width());
+            (examples.len(), examples.original_classes().1, examples.matrix().width());
         if self.settings.over == Draw::Rows {
             let drawn: Vec<usize> = (0..size(rows)).map(|_| random.random_range(0..rows)).collect();
             return Ok(Drawn {
@@ -145,7 +145,11 @@ impl Estimator for Bagging {
             self.fit_draw(examples, &context.clone().with_seed(seed)).inspect(|_| task.advance())
         };
         let draws = seeds.par_iter().map(fit).collect::<Result<_>>()?;
-        Ok(Arc::new(Bag { draws, width: examples.matrix().width() }))
+        Ok(Arc::new(Bag {
+            draws,
+            width: examples.matrix().width(),
+            member_width: examples.original_classes().1,
+        }))
     }
 }
 
@@ -156,10 +160,10 @@ struct Drawn {
 }
 
 impl Drawn {
-    fn score(&self, matrix: &Matrix) -> Result<Vec<f64>> {
+    fn score(&self, matrix: &Matrix, member_width: usize) -> Result<Vec<f64>> {
         let (kind, classes) = (self.classifier.score_kind(), self.classifier.classes());
         let scores = match &self.members {
-            Some(members) => self.classifier.score(&columns_of(members, classes, matrix)?)?,
+            Some(members) => self.classifier.score(&columns_of(members, member_width, matrix)?)?,
             None => self.classifier.score(matrix)?,
         };
         Ok(kind.probabilities(scores.clone(), classes).unwrap_or(scores))
@@ -171,6 +175,8 @@ impl Drawn {
 struct Bag {
     draws: Vec<Drawn>,
     width: usize,
+    /// The number of columns that each member of a stack fills.
+    member_width: usize,
 }
 
 impl Classifier for Bag {
@@ -192,7 +198,7 @@ impl Classifier for Bag {
         for draw in &self.draws {
             means
                 .iter_mut()
-                .zip(draw.score(matrix)?)
+                .zip(draw.score(matrix, self.member_width)?)
                 .for_each(|(mean, score)| *mean += score / count);
         }
         Ok(means)
@@ -201,7 +207,8 @@ impl Classifier for Bag {
     fn save(&self) -> Result<Part> {
         let members: Vec<_> = self.draws.iter().map(|draw| &draw.members).collect();
         let part = Part::new(KIND, 1).with("members", &members)?.with("width", &self.width)?;
-        part.with_children("draw", self.draws.iter().map(|draw| draw.classifier.save()))
+        part.with("member_width", &self.member_width)?
+            .with_children("draw", self.draws.iter().map(|draw| draw.classifier.save()))
     }
 }
 
@@ -227,7 +234,8 @@ pub(crate) fn register(registry: &mut Registry) {
         part.check(members.iter().flatten().flatten().all(|&member| member < width.min(1 << 32)))?;
         let load = |(members, child)| Ok(Drawn { members, classifier: registry.load(child)? });
         let draws = members.into_iter().zip(part.children("draw")).map(load);
-        let bag = Bag { draws: draws.collect::<Result<_>>()?, width };
+        let member_width = part.get::<u32>("member_width")? as usize;
+        let bag = Bag { draws: draws.collect::<Result<_>>()?, width, member_width };
         part.check(bag.draws.iter().all(|draw| draw.classifier.classes() == bag.classes()))?;
         Ok(Arc::new(bag))
     });

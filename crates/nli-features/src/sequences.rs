@@ -95,6 +95,8 @@ impl Sequences {
     }
 
     /// The `count` units that most of the given texts contain, in the order of their names.
+    ///
+    /// One text is not enough, or a small corpus would leave its rarest words in a model.
     pub fn most_widespread(&self, texts: &[usize], count: usize) -> Vec<String> {
         let mut spread = vec![(0u32, usize::MAX); self.names.len() + 1];
         for (turn, &text) in texts.iter().enumerate() {
@@ -103,7 +105,7 @@ impl Sequences {
                 *texts += u32::from(std::mem::replace(last, turn) != turn);
             }
         }
-        let mut symbols: Vec<usize> = (1..spread.len()).filter(|&at| spread[at].0 > 0).collect();
+        let mut symbols: Vec<usize> = (1..spread.len()).filter(|&at| spread[at].0 > 1).collect();
         symbols.sort_by_key(|&symbol| std::cmp::Reverse(spread[symbol].0));
         symbols.truncate(count);
         symbols.sort_unstable();

@@ -28,6 +28,9 @@ impl Policy {
     }
 
     /// Asks for prediction sets that hold the true label at this rate, such as 0.9.
+    ///
+    /// The rate holds over texts like those of training. One label may be missed half as often
+    /// again, unless the policy is [`balanced`](Self::balanced).
     pub fn coverage(self, coverage: impl Into<Option<f64>>) -> Self {
         Self { coverage: coverage.into(), ..self }
     }
@@ -72,7 +75,12 @@ impl Judge {
             let held_out = record.rows().map(|(row, target, _)| {
                 (judge.weighed(row.iter().copied().map(f64::from).collect()), target)
             });
-            judge.sets = Some(Sets::new(&held_out.collect::<Vec<_>>(), record.classes(), coverage));
+            judge.sets = Some(Sets::new(
+                &held_out.collect::<Vec<_>>(),
+                record.classes(),
+                coverage,
+                policy.balanced,
+            ));
         }
         Ok(judge)
     }
