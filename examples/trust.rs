@@ -1,4 +1,4 @@
-//! How far the answers of `default` can be trusted: on whole texts, short texts and new topics.
+//! How far the answers of `default` can be trusted, on whole texts and on short ones.
 //!
 //! `cargo run --release --example trust -- CORPUS...`
 
@@ -32,22 +32,21 @@ fn cell(figure: Option<f64>) -> String {
     figure.map_or("-".into(), |figure| format!("{figure:.3}"))
 }
 
-fn table(title: &str, corpora: &[Named], reports: &[Report]) {
-    header(title, corpora, &[]);
-    for (name, figure) in FIGURES {
-        row(name, reports.iter().map(figure).map(cell));
-    }
+/// The rows of a view as documents, each text cut into pieces by `cut`.
+fn pieces(view: &View, cut: impl Fn(&str) -> Vec<String>) -> nli::Result<Corpus> {
+    let texts = view.text_batches().collect::<nli::Result<Vec<_>>>()?.concat();
+    let each = view.records().zip(&texts).flat_map(|(record, text)| {
+        cut(text).into_iter().map(|piece| Document::from_parts(record.clone(), piece))
+    });
+    Ok(each.collect())
 }
 
-/// The rows of a view, each cut down to so many words from its middle.
-fn excerpts(view: &View, words: usize) -> nli::Result<Vec<Document>> {
-    let texts = view.text_batches().collect::<nli::Result<Vec<_>>>()?.concat();
-    let excerpt = |(record, text): (&nli::core::Record, &std::borrow::Cow<'_, str>)| {
-        let all: Vec<&str> = text.split_inclusive(char::is_whitespace).collect();
-        let middle = all.iter().skip(all.len().saturating_sub(words) / 2).take(words);
-        Document::from_parts(record.clone(), middle.copied().collect::<String>())
-    };
-    Ok(view.records().zip(&texts).map(excerpt).collect())
+/// Runs of so many words, one after another, with their white space as it was.
+fn excerpts(text: &str, words: usize) -> Vec<String> {
+    let parts: Vec<&str> = text.split_inclusive(char::is_whitespace).collect();
+    let all: Vec<String> =
+        parts.chunk_by(|_, next| next.trim().is_empty()).map(<[_]>::concat).collect();
+    all.chunks_exact(words).map(<[_]>::concat).collect()
 }
 
 /// Trains on whole texts and tests on excerpts, in the first fold.
@@ -59,9 +58,9 @@ fn on_short_texts(
 ) -> nli::Result<Report> {
     let context = Context::new();
     let fold = named.protocol().divide(&named.corpus, &context)?.swap_remove(0);
-    let (train, test) = (excerpts(&fold.train, usize::MAX)?, excerpts(&fold.test, words)?);
-    let evaluator = Evaluator::new(Protocol::test_on(Corpus::new(test))).policy(policy);
-    Ok(evaluator.run(recipe, &Corpus::new(train), &context)?.report)
+    let test = pieces(&fold.test, |text| excerpts(text, words))?;
+    let train = pieces(&fold.train, |text| vec![text.to_owned()])?;
+    Ok(Evaluator::new(Protocol::test_on(test)).policy(policy).run(recipe, &train, &context)?.report)
 }
 
 fn main() -> nli::Result<()> {
@@ -72,7 +71,10 @@ fn main() -> nli::Result<()> {
     let policy = Policy::new().coverage(0.9);
 
     let whole = each(&|named| named.report(&recipe, policy))?;
-    table("Whole texts", &corpora, &whole);
+    header("Whole texts", &corpora, &[]);
+    for (name, figure) in FIGURES {
+        row(name, whole.iter().map(figure).map(cell));
+    }
     row(
         "Accuracy on authors",
         whole.iter().map(|report| cell(report.by_author.map(|by| by.accuracy))),
@@ -83,11 +85,15 @@ fn main() -> nli::Result<()> {
         balanced.iter().map(|r| format!("{:.3} / {:.3}", r.accuracy, r.macro_f1)),
     );
 
+    header("Excerpts: accuracy / calibration error / coverage", &corpora, &[]);
     for words in SHORT_WORDS {
-        table(
+        let figures = |report: &Report| {
+            let coverage = report.prediction_sets.as_ref().map(|sets| sets.coverage);
+            [Some(report.accuracy), report.calibration_error, coverage].map(cell).join(" / ")
+        };
+        row(
             &format!("{words} words"),
-            &corpora,
-            &each(&|named| on_short_texts(named, &recipe, policy, words))?,
+            each(&|named| on_short_texts(named, &recipe, policy, words))?.iter().map(figures),
         );
     }
     Ok(())

@@ -58,7 +58,7 @@ fn fixed_draw(first: u64, second: u64) -> f64 {
 fn rank(draw: f64) -> u64 {
     match draw < CORE_SHARE {
         true => CORE_WORDS.powf(draw / CORE_SHARE) as u64,
-        false => (CORE_WORDS * ((1.0 - CORE_SHARE) / (1.0 - draw)).powf(0.9)) as u64,
+        false => (CORE_WORDS * ((1.0 - CORE_SHARE) / (1.0 - draw)).powf(1.2)) as u64,
     }
 }
 

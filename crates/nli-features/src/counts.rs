@@ -40,15 +40,50 @@ pub(crate) struct Piece {
     pub examples: Vec<u32>,
     starts: Vec<u32>,
     terms: Vec<u32>,
-    amounts: Vec<f32>,
+    amounts: Amounts,
+}
+
+/// The count of each entry, in as few bytes as hold it exactly.
+#[derive(Debug)]
+enum Amounts {
+    /// Only presence was wanted, so each counts as 1.
+    Ones,
+    Small(Vec<u8>),
+    Any(Vec<f32>),
+}
+
+impl Amounts {
+    fn new(amounts: Vec<f32>) -> Self {
+        let small: Vec<u8> = amounts.iter().map(|&amount| amount as u8).collect();
+        let is_exact =
+            small.iter().zip(&amounts).fold(true, |all, (&a, &b)| all & (f32::from(a) == b));
+        if is_exact { Self::Small(small) } else { Self::Any(amounts) }
+    }
 }
 
 impl Piece {
-    /// The n-grams of one text in rising order, and their counts if those were wanted.
     #[inline]
-    pub fn row(&self, text: usize) -> (&[u32], &[f32]) {
-        let range = self.starts[text] as usize..self.starts[text + 1] as usize;
-        (&self.terms[range.clone()], self.amounts.get(range).unwrap_or_default())
+    fn range(&self, text: usize) -> Range<usize> {
+        self.starts[text] as usize..self.starts[text + 1] as usize
+    }
+
+    /// The n-grams of one text, in rising order.
+    #[inline]
+    pub fn terms(&self, text: usize) -> &[u32] {
+        &self.terms[self.range(text)]
+    }
+
+    /// Calls `visit` with each n-gram of one text and its count.
+    #[inline]
+    pub fn for_each(&self, text: usize, mut visit: impl FnMut(usize, f32)) {
+        let (terms, range) = (self.terms(text).iter().map(|&term| term as usize), self.range(text));
+        match &self.amounts {
+            Amounts::Ones => terms.for_each(|term| visit(term, 1.0)),
+            Amounts::Small(all) => {
+                terms.zip(&all[range]).for_each(|(term, &n)| visit(term, n.into()))
+            }
+            Amounts::Any(all) => terms.zip(&all[range]).for_each(|(term, &n)| visit(term, n)),
+        }
     }
 }
 
@@ -243,6 +278,7 @@ impl<'a> Tally<'a> {
             }
             *cursor += 1;
         }
+        let amounts = if self.plan.amounts { Amounts::new(amounts) } else { Amounts::Ones };
         Piece { size, examples, starts, terms, amounts }
     }
 }

@@ -41,14 +41,12 @@ impl Usage {
         let mut totals = vec![0.0; terms_if(settings.max_terms.is_some())];
         let mut most = vec![0; terms_if(settings.weighting == Weighting::Occurrences)];
         for &text in texts {
-            let (terms, amounts) = piece.row(text);
-            terms.iter().for_each(|&term| spread[term as usize] += 1);
-            let entries = || terms.iter().map(|&term| term as usize).zip(amounts);
+            piece.terms(text).iter().for_each(|&term| spread[term as usize] += 1);
             if !totals.is_empty() {
-                entries().for_each(|(term, amount)| totals[term] += amount.abs());
+                piece.for_each(text, |term, amount| totals[term] += amount.abs());
             }
             if !most.is_empty() {
-                entries().for_each(|(term, &n)| most[term] = most[term].max(most_occurrences(n)));
+                piece.for_each(text, |term, n| most[term] = most[term].max(most_occurrences(n)));
             }
         }
         let least = u32::try_from(settings.min_df.max(1)).unwrap_or(u32::MAX);
@@ -109,19 +107,18 @@ impl Selection {
 
     /// Appends the features of one text of the counts, with their amounts.
     pub fn find(&self, text: usize, found: &mut Vec<(u32, f32)>) {
-        let rows: Vec<_> = self.counts.pieces.iter().map(|piece| piece.row(text)).collect();
+        let rows = self.counts.pieces.iter().map(|piece| piece.terms(text));
         // Each row lies elsewhere in memory. Touching them all first lets the cache misses overlap.
-        let ends = rows.iter().flat_map(|(terms, _)| [terms.first(), terms.last()]).flatten();
+        let ends = rows.clone().flat_map(|terms| [terms.first(), terms.last()]).flatten();
         std::hint::black_box(ends.fold(0, |all, term| all ^ term));
 
         let mut next = found.len();
-        found.resize(next + rows.iter().map(|(terms, _)| terms.len()).sum::<usize>(), (0, 0.0));
-        for ((terms, amounts), features) in rows.into_iter().zip(&self.features) {
-            for (at, &term) in terms.iter().enumerate() {
-                let feature = features[term as usize];
-                found[next] = (feature, amounts.get(at).copied().unwrap_or(1.0));
-                next += usize::from(feature != UNUSED);
-            }
+        found.resize(next + rows.map(<[u32]>::len).sum::<usize>(), (0, 0.0));
+        for (piece, features) in self.counts.pieces.iter().zip(&self.features) {
+            piece.for_each(text, |term, amount| {
+                found[next] = (features[term], amount);
+                next += usize::from(features[term] != UNUSED);
+            });
         }
         found.truncate(next);
     }

@@ -9,7 +9,7 @@ macro_rules! recipes {
 }
 
 const RECIPES: &[(&str, &str)] = recipes!(
-    "default" "nb-word" "svm-word" "svm-char" "string-kernel" "lda-stack" "paper-stack" "paper-bagging"
+    "default" "thorough" "nb-word" "svm-word" "svm-char" "string-kernel" "lda-stack" "paper-stack" "paper-bagging"
 );
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -49,7 +49,8 @@ pub(super) fn descend(
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2+fma"))]
+// With AVX-512 the compiler vectorises across rows, which is ten times slower.
+#[multiversion(targets("x86_64+avx2+fma"))]
 fn add_products<const L: usize>(products: &[f32], steps: [f32; L], margins: &mut [f32]) {
     for (margins, product) in margins.as_chunks_mut::<L>().0.iter_mut().zip(products) {
         let old = *margins;
