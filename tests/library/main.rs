@@ -7,11 +7,26 @@ mod outside;
 mod real_corpora;
 mod recipes;
 mod sklearn;
+mod syntax;
+mod treebanks;
 mod verdicts;
+
+use std::io::Write;
+use std::path::PathBuf;
 
 use nli::core::conformance::documents;
 use nli::eval::Evaluation;
 use nli::prelude::*;
+
+/// A path under the folder of corpora and treebanks that may not be shipped, if `NLI_SHARED` names it.
+fn shared(path: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("NLI_SHARED").map(PathBuf::from);
+    if folder.is_none() {
+        // Not `eprintln!`, which the harness would hide.
+        _ = writeln!(std::io::stderr(), "skipping the tests on {path}: NLI_SHARED is not set");
+    }
+    Some(folder?.join(path))
+}
 
 /// Easy synthetic texts under the labels `a`, `b` and `c`, two for each author.
 fn easy(per_label: usize, seed: u64) -> Vec<Document> {

@@ -1,24 +1,23 @@
 //! Learner corpora that may not be shipped. `NLI_SHARED` names the folder that holds their `data/`.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use nli::eval::Report;
 use nli::prelude::*;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+
+use crate::shared;
 
 const FILES: [&str; 4] =
     ["merlin-de.jsonl", "merlin-it.jsonl", "voice-en.jsonl", "cows-es.jsonl.gz"];
 
 /// Empty if the corpora are not there.
 static CORPORA: LazyLock<Vec<Corpus>> = LazyLock::new(|| {
-    let Some(shared) = std::env::var_os("NLI_SHARED").map(PathBuf::from) else {
-        // Not `eprintln!`, which the harness would hide.
-        let note = b"skipping the tests on real corpora: NLI_SHARED is not set\n";
-        std::io::stderr().write_all(note).unwrap();
-        return Vec::new();
-    };
-    FILES.iter().map(|file| nli::corpus::read(shared.join("data").join(file)).unwrap()).collect()
+    let Some(data) = shared("data") else { return Vec::new() };
+    FILES.iter().map(|file| nli::corpus::read(data.join(file)).unwrap()).collect()
 });
 
 fn reports(name: &str, corpora: usize, policy: Policy) -> Option<Vec<Report>> {
@@ -79,4 +78,33 @@ fn the_default_beats_every_peer_with_honest_probabilities() {
     assert!(mean(&reports, |report| report.accuracy) > 0.679);
     assert!(mean(&reports, |report| report.macro_f1) > 0.591);
     assert!(mean(&reports, |report| report.calibration_error.unwrap()) <= 0.045);
+}
+
+#[test]
+fn syntax_alone_beats_labels_that_are_shuffled_among_authors() {
+    let Some(voice) = CORPORA.get(2) else { return };
+    let (recipe, evaluator) =
+        (Recipe::builtin("non-lexical").unwrap(), Evaluator::new(Protocol::fold_column("fold")));
+    let macro_f1 =
+        |corpus: &Corpus| evaluator.run(&recipe, corpus, &Context::new()).unwrap().report.macro_f1;
+    let texts = Vec::from_iter(
+        voice.view().text_batches().flat_map(|batch| batch.unwrap()).map(String::from),
+    );
+    let truth = BTreeMap::from_iter(
+        voice.records().iter().map(|record| (record.author(), record.l1().unwrap())),
+    );
+    let shuffled = |seed| {
+        let mut labels = Vec::from_iter(truth.values());
+        labels.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+        let labels = BTreeMap::from_iter(truth.keys().zip(labels));
+        let relabelled = voice.records().iter().zip(&texts).map(|(record, text)| {
+            Document::from_parts(record.clone(), text).l1(*labels[&record.author()])
+        });
+        macro_f1(&relabelled.collect())
+    };
+    let (real, chance) = (macro_f1(voice), Vec::from_iter((0..20).map(shuffled)));
+    assert!(
+        chance.iter().filter(|&&shuffled| real > shuffled).count() >= 19,
+        "{real:.3} and {chance:.3?}"
+    );
 }

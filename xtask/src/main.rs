@@ -5,6 +5,7 @@ mod compare;
 mod generate;
 mod measure;
 mod pages;
+mod train_syntax;
 mod workspace;
 
 use anyhow::Result;
@@ -24,6 +25,8 @@ enum Task {
     Compare(compare::Compare),
     /// Write a synthetic corpus of any size
     Generate(generate::Generate),
+    /// Train the English tagger, lemmatiser and parser, and score them
+    TrainSyntax(train_syntax::TrainSyntax),
 }
 
 fn main() -> Result<()> {
@@ -32,5 +35,6 @@ fn main() -> Result<()> {
         Task::Lint => checks::lint(&Workspace::new()?),
         Task::Compare(task) => task.run(&Workspace::new()?),
         Task::Generate(task) => task.run(),
+        Task::TrainSyntax(task) => task.run(&Workspace::new()?),
     }
 }

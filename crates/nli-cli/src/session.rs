@@ -52,6 +52,10 @@ impl Session {
         Ok(Self { context, json: common.json, shown: RefCell::default() })
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints the warnings that have not been printed yet.
     pub fn show_warnings(&self) {
         for warning in self.context.warnings() {

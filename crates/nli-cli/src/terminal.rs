@@ -24,6 +24,14 @@ pub fn safe(text: &str) -> String {
     escaped(text, |character| character.escape_default().to_string())
 }
 
+/// As [`safe`], for output of our own that has tabs and lines.
+pub fn safe_lines(text: &str) -> String {
+    escaped(
+        text,
+        |c| if matches!(c, '\t' | '\n') { c.into() } else { c.escape_default().to_string() },
+    )
+}
+
 /// The same JSON, with whatever a terminal would act on as an escape.
 pub fn safe_json(json: &str) -> String {
     escaped(json, |character| format!("\\u{:04x}", u32::from(character)))

@@ -170,7 +170,12 @@ fn document(mut row: SheetRow, roles: &[(Role, usize)]) -> Result<Document> {
         // A column called `l1` is not the label when another was chosen.
         let reserved = Role::ALL.iter().any(|role| role.field().eq_ignore_ascii_case(name.trim()));
         if let (Cell::Plain(value) | Cell::Nested(value), false) = (cell, reserved) {
-            fields.push((name.trim(), tidy(value)));
+            // Annotation keeps its tabs and lines.
+            let is_annotation = name.trim().eq_ignore_ascii_case("conllu");
+            fields.push((
+                name.trim(),
+                if is_annotation { value.trim().to_owned() } else { tidy(value) },
+            ));
         }
     }
     let filled = fields.into_iter().filter(|(name, value)| !name.is_empty() && !value.is_empty());

@@ -1,12 +1,15 @@
+use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use nli_core::{Context, Result, View};
+use nli_core::{Context, Corpus, Record, Result, View};
 use rayon::prelude::*;
 
 use crate::normalise::{OffsetMap, normalise};
 use crate::token::tokenise;
 use crate::{Language, Token};
+
+type Analysis = Arc<dyn Any + Send + Sync>;
 
 /// A normalised text. Its tokens and sentences are found when first asked for, and kept.
 ///
@@ -18,13 +21,23 @@ pub struct Text {
     map: OffsetMap,
     tokens: OnceLock<Vec<Token>>,
     sentences: OnceLock<Vec<Range<usize>>>,
+    analyses: Arc<Mutex<Vec<(String, Analysis)>>>,
+    /// The document that it is the whole of.
+    origin: Option<(Corpus, usize)>,
 }
 
 impl Text {
     /// Normalises a text.
     pub fn new(source: &str) -> Self {
         let (normalised, map) = normalise(source);
-        Self { normalised, map, tokens: OnceLock::new(), sentences: OnceLock::new() }
+        Self {
+            normalised,
+            map,
+            tokens: OnceLock::new(),
+            sentences: OnceLock::new(),
+            analyses: Arc::default(),
+            origin: None,
+        }
     }
 
     /// The normalised text, which every span refers to.
@@ -40,6 +53,30 @@ impl Text {
     /// The bytes of the text as given that a span came from.
     pub fn source_span(&self, span: Range<usize>) -> Range<usize> {
         self.map.source_span(span)
+    }
+
+    /// All else that is known of its document, if it is a whole one from [`Texts`].
+    pub fn record(&self) -> Option<&Record> {
+        self.origin.as_ref().map(|(corpus, document)| &corpus.records()[*document])
+    }
+
+    /// The analysis that is kept under `key`, such as a tagger's. It is computed if there is none.
+    ///
+    /// No lock is held while `compute` runs, so it may ask for other analyses.
+    pub fn analysis<T: Any + Send + Sync>(
+        &self,
+        key: &str,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let all = || self.analyses.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = all()
+            .iter()
+            .filter(|(own, _)| own == key)
+            .find_map(|(_, value)| value.clone().downcast().ok());
+        kept.map_or_else(
+            || compute().map(Arc::new).inspect(|value| all().push((key.to_owned(), value.clone()))),
+            Ok,
+        )
     }
 
     /// The words, punctuation marks and line breaks.
@@ -79,10 +116,15 @@ impl Texts {
     /// Takes the texts from the context's cache, or puts them there.
     pub fn of(view: &View, context: &Context) -> Result<Self> {
         let base = context.cached(view, "texts", || {
-            let mut texts = Vec::new();
+            let mut texts = Vec::<Text>::new();
             for batch in view.base().text_batches() {
                 context.check_cancelled()?;
                 texts.par_extend(batch?.par_iter().map(|text| Text::new(text)));
+            }
+            for (text, row) in
+                texts.iter_mut().zip(view.base().rows()).filter(|(_, row)| row.span.is_none())
+            {
+                text.origin = Some((view.corpus().clone(), row.document));
             }
             Ok(texts)
         })?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use nli_core::{
     Context, Error, IntoLearner, Learner, Model, Place, Registry, Result, Scores, Spec, Unit, View,
 };
+use nli_syntax::Masked;
 use nli_verdict::{Calibrated, Screened};
 use serde::{Deserialize, Serialize};
 
@@ -108,6 +109,11 @@ impl Recipe {
         let calibrated = Calibrated::new(self.learner.clone());
         let is_calibrated = calibrated.spec().kind() == self.learner.spec().kind();
         if is_calibrated { self } else { Self { learner: Arc::new(calibrated), ..self } }
+    }
+
+    /// The same method on texts whose names, places and nationality words are [`Masked`].
+    pub fn masked(self) -> Self {
+        Self { learner: Arc::new(Masked::new(self.learner)), ..self }
     }
 
     /// What it is, in a line.

@@ -57,7 +57,7 @@ impl ExportFeatures {
             Format::Svmlight => MatrixFormat::Svmlight,
             Format::Csv => MatrixFormat::Csv,
         });
-        let corpus = self.reading.read(&self.corpus)?;
+        let corpus = self.reading.joined(self.reading.read(&self.corpus)?)?;
         corpus.warnings().iter().for_each(|warning| session.context.warn(warning));
         if !self.whole {
             export = export.protocol(self.protocol.protocol(&self.reading, session)?);

@@ -1,3 +1,4 @@
+mod annotate;
 mod evaluate;
 mod export;
 mod identify;
@@ -5,6 +6,7 @@ mod inspect;
 mod model;
 mod recipe;
 mod train;
+mod train_annotator;
 
 use anyhow::Result;
 
@@ -26,6 +28,10 @@ pub enum Command {
     Recipe(recipe::ShowRecipe),
     /// Write feature matrices and folds for other tools
     Export(export::ExportFeatures),
+    /// Print the tags and lemmas, or the trees, of texts
+    Annotate(annotate::Annotate),
+    /// Train a tagger and lemmatiser for any language on a treebank
+    TrainAnnotator(train_annotator::TrainAnnotator),
 }
 
 impl Command {
@@ -38,6 +44,8 @@ impl Command {
             Self::Model(command) => command.run(session),
             Self::Recipe(command) => command.run(session),
             Self::Export(command) => command.run(session),
+            Self::Annotate(command) => command.run(session),
+            Self::TrainAnnotator(command) => command.run(session),
         };
         // What went before an error may explain it.
         session.show_warnings();

@@ -12,12 +12,16 @@ pub struct MethodOptions {
     /// Give any recipe calibrated probabilities and a record of its own accuracy
     #[arg(long)]
     calibrate: bool,
+    /// Replace names, places and nationality words with placeholders
+    #[arg(long)]
+    mask_names: bool,
 }
 
 impl MethodOptions {
     pub fn recipe(&self) -> Result<Recipe> {
         let recipe = Self::find(&self.recipe)?;
-        Ok(if self.calibrate { recipe.calibrated() } else { recipe })
+        let recipe = if self.calibrate { recipe.calibrated() } else { recipe };
+        Ok(if self.mask_names { recipe.masked() } else { recipe })
     }
 
     /// A built-in name wins over a file of that name, which `./` then reaches.

@@ -1,5 +1,6 @@
 //! The `nli` binary as a user runs it.
 
+mod annotation;
 mod corpora;
 mod models;
 mod output;

@@ -73,6 +73,21 @@ impl FunctionWords {
         Self { punctuation, ..self }
     }
 
+    /// The words that count as function words for these training rows.
+    pub fn list(&self, view: &View, context: &Context) -> Result<Vec<String>> {
+        if let Some(words) = &self.words {
+            return Ok(words.iter().cloned().collect());
+        }
+        if self.most_frequent.is_none()
+            && let Some(list) =
+                language(self.language.as_deref(), view, context)?.and_then(list_for)
+        {
+            return Ok(list.into_iter().map(String::from).collect());
+        }
+        let count = self.most_frequent.unwrap_or(WITHOUT_A_LIST);
+        Ok(Sequences::of(&Words::new(), view, context)?.most_widespread(view.positions(), count))
+    }
+
     fn unit(&self, word: &str) -> Option<String> {
         let word = plain_apostrophes(word);
         let listed = self.words.as_ref()?.contains(&word.to_lowercase());
@@ -114,18 +129,7 @@ impl Extractor for FunctionWords {
 
     fn fit(&self, view: &View, context: &Context) -> Result<Option<Arc<dyn Extractor>>> {
         let fitted = Self { language: None, most_frequent: None, ..self.clone() };
-        if let Some(words) = &self.words {
-            return Ok(Some(Arc::new(fitted.words(words))));
-        }
-        if self.most_frequent.is_none()
-            && let Some(list) =
-                language(self.language.as_deref(), view, context)?.and_then(list_for)
-        {
-            return Ok(Some(Arc::new(fitted.words(list))));
-        }
-        let count = self.most_frequent.unwrap_or(WITHOUT_A_LIST);
-        let words = Sequences::of(&Words::new(), view, context)?;
-        Ok(Some(Arc::new(fitted.words(words.most_widespread(view.positions(), count)))))
+        Ok(Some(Arc::new(fitted.words(self.list(view, context)?))))
     }
 
     fn extract(&self, text: &Text, units: &mut Units) -> Result<()> {

@@ -1,7 +1,10 @@
 //! The built-in extractors.
 
+mod categories;
 mod characters;
 mod function_words;
+mod lengths;
+mod punctuation;
 mod skeleton;
 mod stems;
 mod words;
@@ -10,9 +13,13 @@ use std::sync::Arc;
 
 use nli_core::{Context, Error, Registry, Result, View};
 use nli_text::{Language, Texts};
+use serde::de::DeserializeOwned;
 
+pub use categories::Categories;
 pub use characters::Characters;
 pub use function_words::FunctionWords;
+pub use lengths::{SentenceLengths, WordLengths};
+pub use punctuation::Punctuation;
 pub use skeleton::Skeleton;
 pub use stems::Stems;
 pub use words::Words;
@@ -20,12 +27,20 @@ pub use words::Words;
 use crate::Extractor;
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry
-        .add::<dyn Extractor>("word", |spec, _| Ok(Arc::new(spec.parse::<Words>()?)))
-        .add::<dyn Extractor>("char", |spec, _| Ok(Arc::new(spec.parse::<Characters>()?)))
-        .add::<dyn Extractor>("stem", |spec, _| Ok(Arc::new(spec.parse::<Stems>()?)))
-        .add::<dyn Extractor>("function", |spec, _| Ok(Arc::new(spec.parse::<FunctionWords>()?)))
-        .add::<dyn Extractor>("skeleton", |spec, _| Ok(Arc::new(spec.parse::<Skeleton>()?)));
+    fn add<E: Extractor + Default + DeserializeOwned + 'static>(registry: &mut Registry) {
+        registry.add::<dyn Extractor>(E::default().spec().kind(), |spec, _| {
+            Ok(Arc::new(spec.parse::<E>()?))
+        });
+    }
+    add::<Categories>(registry);
+    add::<Characters>(registry);
+    add::<FunctionWords>(registry);
+    add::<Punctuation>(registry);
+    add::<SentenceLengths>(registry);
+    add::<Skeleton>(registry);
+    add::<Stems>(registry);
+    add::<WordLengths>(registry);
+    add::<Words>(registry);
 }
 
 fn language_named(name: &str) -> Result<Language> {
@@ -101,6 +116,30 @@ mod tests {
     fn a_skeleton_keeps_widespread_words_and_the_endings_of_others() {
         let skeleton = Skeleton::new().most_frequent(1);
         assert_eq!(units(&skeleton, &["the a", "The b"], "The dogs saw Ann."), "the|*gs|*aw|X|.");
+    }
+
+    #[test]
+    fn marks_and_lengths_are_units() {
+        let text = "Well, I go.\nIt is incomprehensibilities, is it not?";
+        assert_eq!(units(&Punctuation::new(), &[], text), ",|.|,|?");
+        assert_eq!(units(&Punctuation::new().line_breaks(true), &[], text), ",|.|\n|,|?");
+        assert_eq!(units(&SentenceLengths::new(), &[], text), "0-3 words|4-6 words");
+        assert_eq!(units(&SentenceLengths::new(), &[], &"la ".repeat(60)), "60+ words");
+        assert_eq!(
+            units(&WordLengths::new(), &[], "né, incomprehensibilities"),
+            "2 letters|15+ letters"
+        );
+    }
+
+    #[test]
+    fn the_longest_entry_of_a_list_gives_its_categories() {
+        let list = Categories::new()
+            .category("joy", ["Happ*", "glad", "of cour*"])
+            .category("other", ["happen*", "glad", "don't"]);
+        assert_eq!(
+            units(&list, &[], "happily GLAD gladly, it happens of course. Don’t hap"),
+            "joy|joy|other|other|joy|other"
+        );
     }
 
     #[test]

@@ -1,0 +1,141 @@
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use nli_core::{Context, Error, Part, Place, Result};
+use nli_text::{Language, Text};
+
+use crate::conllu::Tags;
+use crate::learning::Packed;
+use crate::parsing::Parser;
+use crate::tagging::WordModels;
+use crate::{Sentence, Tree};
+
+const KIND: &str = "annotator";
+
+static ENGLISH: LazyLock<Annotator> = LazyLock::new(|| Annotator {
+    words: Packed::from_bytes(nli_syntax_english::TAGGER),
+    parser: Some(Packed::from_bytes(nli_syntax_english::PARSER)),
+});
+
+/// A tokeniser, a tagger, a lemmatiser and perhaps a parser, for one language.
+///
+/// A clone is cheap, and any number of threads may use one. Weights are unpacked when first needed.
+#[derive(Clone, Debug)]
+pub struct Annotator {
+    pub(crate) words: Arc<Packed<WordModels>>,
+    pub(crate) parser: Option<Arc<Packed<Parser>>>,
+}
+
+impl Annotator {
+    /// The built-in models, with Penn Treebank tags and phrases.
+    pub fn english() -> Self {
+        ENGLISH.clone()
+    }
+
+    /// Reads what [`save`](Self::save) wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match Part::read_file(path) {
+            Ok(part) if part.kind() == KIND => {
+                Self::from_part(&part).map_err(|error| error.in_file(path))
+            }
+            Ok(_) | Err(Error::NotAModel { .. }) => Err(Error::input(
+                Place::file(path),
+                "this is not an annotator; give a file written by `nli train-annotator`",
+            )),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Writes one file with all the weights.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.to_part()?.write_file(path)
+    }
+
+    /// The weights of the tagger and of the parser, as the crate of built-in ones holds them.
+    #[doc(hidden)]
+    pub fn packed(&self) -> (&[u8], Option<&[u8]>) {
+        (self.words.bytes(), self.parser.as_ref().map(|parser| parser.bytes()))
+    }
+
+    pub(crate) fn to_part(&self) -> Result<Part> {
+        let (tagger, parser) = self.packed();
+        Ok(Part::new(KIND, 1)
+            .with_array("tagger", tagger)
+            .with_array("parser", parser.unwrap_or_default()))
+    }
+
+    pub(crate) fn from_part(part: &Part) -> Result<Self> {
+        part.expect(KIND, 1)?;
+        let parser = Some(part.array::<u8>("parser")?).filter(|bytes| !bytes.is_empty());
+        Ok(Self {
+            words: Packed::from_bytes(part.array::<u8>("tagger")?),
+            parser: parser.map(Packed::from_bytes),
+        })
+    }
+
+    pub(crate) fn fingerprint(&self) -> String {
+        Vec::from_iter(
+            self.parser.iter().map(|parser| parser.fingerprint()).chain([self.words.fingerprint()]),
+        )
+        .join("+")
+    }
+
+    /// The field of CoNLL-U that its tags belong in.
+    pub fn tags(&self) -> Result<Tags> {
+        Ok(self.words.get()?.tags)
+    }
+
+    /// Warns if the texts are clearly in another language than the treebank was.
+    pub fn check_language(&self, texts: &[&Text], context: &Context) -> Result<()> {
+        let own = self.words.get()?.tokeniser.language.as_deref().and_then(Language::from_code);
+        if let Some((own, found)) =
+            own.zip(Language::of_texts(texts)).filter(|(own, found)| own != found)
+        {
+            let (own, found) = (own.name(), found.name());
+            context.warn(format!(
+                "the texts seem to be in {found} but the tagger is for {own}, so its tags, lemmas and \
+                 trees mean little; see `nli train-annotator` or --annotations"
+            ));
+        }
+        Ok(())
+    }
+
+    /// The sentences of a text, cut into words that have no tags yet.
+    pub fn tokenise(&self, text: &Text) -> Result<Vec<Sentence>> {
+        Ok(self.words.get()?.tokeniser.sentences(text))
+    }
+
+    /// Gives each word of a sentence its tag and lemma.
+    pub fn tag(&self, sentence: Sentence) -> Result<Sentence> {
+        let (models, mut sentence) = (self.words.get()?, sentence);
+        models.tagger.tag(&mut sentence);
+        models.lemmatiser.lemmatise(&mut sentence);
+        Ok(sentence)
+    }
+
+    /// The tree of a tagged sentence.
+    pub fn parse(&self, sentence: Sentence) -> Result<Tree> {
+        Ok(self.parser()?.get()?.parse(sentence))
+    }
+
+    pub(crate) fn parser(&self) -> Result<&Packed<Parser>> {
+        self.parser.as_deref().ok_or_else(|| {
+            Error::Unsupported("this annotator has no parser; train it with --trees, or supply trees with --annotations".into())
+        })
+    }
+
+    /// The tagged sentences of a text. They are kept with the text, so each is tagged once.
+    pub fn sentences(&self, text: &Text) -> Result<Arc<Vec<Sentence>>> {
+        text.analysis(&self.words.fingerprint(), || {
+            self.tokenise(text)?.into_iter().map(|sentence| self.tag(sentence)).collect()
+        })
+    }
+
+    /// The tree of each sentence of a text. They are kept with the text, so each is parsed once.
+    pub fn trees(&self, text: &Text) -> Result<Arc<Vec<Tree>>> {
+        text.analysis(&self.fingerprint(), || {
+            self.sentences(text)?.iter().map(|sentence| self.parse(sentence.clone())).collect()
+        })
+    }
+}

@@ -1,0 +1,4 @@
+//! Annotation as text.
+
+pub mod conllu;
+pub mod ptb;

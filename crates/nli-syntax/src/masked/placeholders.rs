@@ -1,0 +1,75 @@
+//! Which words are masked. A change here changes what saved models see, and needs a new version.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use nli_core::{Document, Record, Result};
+use nli_text::Text;
+
+use crate::conllu::Tags;
+use crate::{Sentence, Source, Word, conllu, ptb, supplied};
+
+const NAME: &str = "Xname";
+/// The tags of proper nouns: Penn, universal, German, Italian and Chinese.
+const PROPER: [&str; 6] = ["NNP", "NNPS", "PROPN", "NE", "SP", "NR"];
+
+static LISTED: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let lists =
+        [(include_str!("places.txt"), "Xland"), (include_str!("nationalities.txt"), "Xish")];
+    lists
+        .into_iter()
+        .flat_map(|(list, placeholder)| {
+            list.split_whitespace().map(move |word| (word, placeholder))
+        })
+        .collect()
+});
+
+fn placeholder(word: &Word) -> Option<&'static str> {
+    let lower = word.form.to_lowercase();
+    let listed = LISTED.get(lower.as_str()).or_else(|| LISTED.get(lower.strip_suffix('s')?));
+    listed.copied().or(PROPER.contains(&word.tag()).then_some(NAME))
+}
+
+fn masked(sentence: &Sentence) -> Sentence {
+    let mut sentence = sentence.clone();
+    for word in &mut sentence.words {
+        if let Some(placeholder) = placeholder(word) {
+            (word.form, word.lemma) = (placeholder.into(), placeholder.into());
+        }
+    }
+    sentence
+}
+
+/// The document with a placeholder for each masked word, in its text and in its own annotation.
+pub(super) fn document(record: &Record, text: &Text, source: &Source) -> Result<Document> {
+    let (mut result, mut copied) = (String::new(), 0);
+    for word in source.sentences(text)?.iter().flat_map(Sentence::words) {
+        if let Some(placeholder) =
+            placeholder(word).filter(|_| !word.span.is_empty() && word.span.start >= copied)
+        {
+            result.extend([&text.as_str()[copied..word.span.start], placeholder]);
+            copied = word.span.end;
+        }
+    }
+    let mut document = Document::from_parts(record.clone(), result + &text.as_str()[copied..]);
+    if record.field(supplied::WORDS).is_some() {
+        let sentences = supplied::sentences(text)?;
+        document = document.field(
+            supplied::WORDS,
+            String::from_iter(
+                sentences.iter().map(|sentence| conllu::write(&masked(sentence), Tags::Xpos)),
+            ),
+        );
+    }
+    if record.field(supplied::TREES).is_some() {
+        let written = |tree: &crate::Tree| {
+            ptb::write(&crate::Tree {
+                sentence: masked(&tree.sentence),
+                phrases: tree.phrases.clone(),
+            })
+        };
+        document = document
+            .field(supplied::TREES, String::from_iter(supplied::trees(text)?.iter().map(written)));
+    }
+    Ok(document)
+}
