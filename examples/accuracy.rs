@@ -44,8 +44,10 @@ fn measure(name: &str, recipe: &Recipe, corpora: &[Named]) -> nli::Result<()> {
 fn main() -> nli::Result<()> {
     let (corpora, default) = (Named::all()?, Recipe::builtin_toml("default")?);
     header("Recipe", &corpora, &["Mean", "Log-loss"]);
-    // The bag of 200 networks would take longer than all the rest.
-    for name in Recipe::builtin_names().filter(|name| *name != "paper-bagging") {
+    // The bag of 200 networks would take longer than all the rest, and BERT far longer.
+    for name in
+        Recipe::builtin_names().filter(|name| *name != "paper-bagging" && !name.starts_with("bert"))
+    {
         measure(&format!("`{name}`"), &Recipe::builtin(name)?, &corpora)?;
     }
     header("Change to `default`", &corpora, &["Mean", "Log-loss"]);

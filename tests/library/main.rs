@@ -1,5 +1,8 @@
 //! The whole workspace through the public API. One binary, since each takes long to link.
 
+#[cfg(feature = "bert")]
+mod bert;
+mod chunks;
 mod conformance;
 mod ensembles;
 mod evaluation;
@@ -18,14 +21,19 @@ use nli::core::conformance::documents;
 use nli::eval::Evaluation;
 use nli::prelude::*;
 
-/// A path under the folder of corpora and treebanks that may not be shipped, if `NLI_SHARED` names it.
-fn shared(path: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("NLI_SHARED").map(PathBuf::from);
-    if folder.is_none() {
+/// The path in an environment variable. Without it, the tests on `subject` say that they skip.
+fn variable(name: &str, subject: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(name).map(PathBuf::from);
+    if path.is_none() {
         // Not `eprintln!`, which the harness would hide.
-        _ = writeln!(std::io::stderr(), "skipping the tests on {path}: NLI_SHARED is not set");
+        _ = writeln!(std::io::stderr(), "skipping the tests on {subject}: {name} is not set");
     }
-    Some(folder?.join(path))
+    path
+}
+
+/// A path under the folder of corpora and treebanks that may not be shipped.
+fn shared(path: &str) -> Option<PathBuf> {
+    Some(variable("NLI_SHARED", path)?.join(path))
 }
 
 /// Easy synthetic texts under the labels `a`, `b` and `c`, two for each author.

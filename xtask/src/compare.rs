@@ -5,12 +5,12 @@ use anyhow::Result;
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::compare_bert::Contest;
 use crate::generate::Generate;
 use crate::measure::{Run, machine};
 use crate::pages::{splice, table};
 use crate::workspace::Workspace;
 
-const PAGE: &str = "docs/performance.md";
 const TIMING: &str = "timing-en.jsonl.gz";
 const LEARNER_CORPORA: [&str; 4] =
     ["merlin-de.jsonl", "merlin-it.jsonl", "voice-en.jsonl", "cows-es.jsonl.gz"];
@@ -32,7 +32,7 @@ pub struct Compare {
     /// The folder that holds `data/` and `peers/`
     #[arg(long, env = "NLI_SHARED", value_name = "FOLDER")]
     shared: PathBuf,
-    /// The tables to measure again
+    /// The tables to measure again; those of BERT are in docs/bert.md
     #[arg(long, value_delimiter = ',', default_value = "evaluation,models,agreement")]
     tables: Vec<Table>,
 }
@@ -42,12 +42,22 @@ enum Table {
     Evaluation,
     Models,
     Agreement,
+    BertSpeed,
+    BertLearning,
+}
+
+impl Table {
+    fn is_bert(&self) -> bool {
+        matches!(self, Self::BertSpeed | Self::BertLearning)
+    }
 }
 
 impl Compare {
     pub fn run(&self, workspace: &Workspace) -> Result<()> {
         let (shell, shared) = (&workspace.shell, std::path::absolute(&self.shared)?);
-        let nli = workspace.release_binary()?;
+        let has_bert = self.tables.iter().any(Table::is_bert);
+        let nli =
+            if has_bert { workspace.binary_with_bert()? } else { workspace.release_binary()? };
         let python = || workspace.python_with(&["scikit-learn", "nltk"]);
         let timed = |table: String| {
             Ok::<_, anyhow::Error>(format!("{table}\nMeasured on {}.\n", machine()?))
@@ -61,9 +71,16 @@ impl Compare {
                     ("models", timed(models(shell, &nli, &shared.join("data").join(TIMING))?)?)
                 }
                 Table::Agreement => ("agreement", agreement(shell, &nli, &python()?, &shared)?),
+                Table::BertSpeed => {
+                    ("speed", timed(Contest::new(workspace, &nli, &shared)?.speed()?)?)
+                }
+                Table::BertLearning => {
+                    ("learning", timed(Contest::new(workspace, &nli, &shared)?.learning()?)?)
+                }
             };
+            let page = if wanted.is_bert() { "docs/bert.md" } else { "docs/performance.md" };
             println!("{table}");
-            shell.write_file(PAGE, splice(&shell.read_file(PAGE)?, name, &table)?)?;
+            shell.write_file(page, splice(&shell.read_file(page)?, name, &table)?)?;
         }
         Ok(())
     }

@@ -2,7 +2,10 @@
 
 mod checks;
 mod compare;
+mod compare_bert;
 mod generate;
+mod gpu_check;
+mod libtorch;
 mod measure;
 mod pages;
 mod train_syntax;
@@ -17,20 +20,28 @@ use crate::workspace::Workspace;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Find or install libtorch, and build target/release/nli with BERT
+    Build,
     /// Run every test, the examples and one pass of each benchmark
     Test,
     /// Check formatting, lints and the API docs, and the Python scripts
     Lint,
-    /// Time nli beside scikit-learn, and rewrite the tables of docs/performance.md
+    /// Time nli beside scikit-learn and Transformers, and rewrite the tables of docs/performance.md
     Compare(compare::Compare),
     /// Write a synthetic corpus of any size
     Generate(generate::Generate),
     /// Train the English tagger, lemmatiser and parser, and score them
     TrainSyntax(train_syntax::TrainSyntax),
+    /// Pack a check of the CUDA path for a machine with a GPU and PyTorch, but no Rust
+    GpuCheck(gpu_check::GpuCheck),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Build => Workspace::new()?
+            .binary_with_bert()
+            .map(|binary| println!("built {}", binary.display())),
+        Task::GpuCheck(task) => task.run(&Workspace::new()?),
         Task::Test => checks::test(&Workspace::new()?),
         Task::Lint => checks::lint(&Workspace::new()?),
         Task::Compare(task) => task.run(&Workspace::new()?),

@@ -29,6 +29,13 @@ impl Workspace {
         Ok(self.target.join(format!("release/nli{EXE_SUFFIX}")))
     }
 
+    /// The same with BERT, after finding or installing libtorch.
+    pub fn binary_with_bert(&self) -> Result<PathBuf> {
+        crate::libtorch::provide(self)?;
+        cmd!(self.shell, "cargo build --release --package nli-cli --features bert").run()?;
+        Ok(self.target.join(format!("release/nli{EXE_SUFFIX}")))
+    }
+
     /// The interpreter of a Python environment under the target folder that has these packages.
     pub fn python_with(&self, packages: &[&str]) -> Result<PathBuf> {
         let folder = self.target.join("python");

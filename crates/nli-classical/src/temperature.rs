@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use nli_core::{Classifier, Context, Error, Estimator, Examples, Result, ScoreKind, Spec};
@@ -62,6 +63,19 @@ impl Settings for Temperature {
     }
 }
 
+/// A class with one author is held out whole, so its rows score it last, whatever their texts.
+/// They say how common it is, and nothing about how far scores can be trusted.
+fn blank_lone_authors(scores: &mut [f64], examples: &Examples) {
+    let mut authors = vec![BTreeSet::new(); examples.classes()];
+    examples
+        .targets()
+        .iter()
+        .zip(examples.groups())
+        .for_each(|(&class, group)| _ = authors[class].insert(group));
+    let rows = scores.chunks_exact_mut(scores.len() / examples.len()).zip(examples.targets());
+    rows.filter(|(_, class)| authors[**class].len() == 1).for_each(|(row, _)| row.fill(0.0));
+}
+
 /// Takes each row's mean off each model's scores, and divides them by their spread, which it gives.
 fn standardise(scores: &mut [f64], models: usize, classes: usize) -> Vec<f64> {
     let (mut spreads, each) = (vec![0.0; models], (scores.len() / models) as f64);
@@ -102,6 +116,7 @@ impl Estimator for Temperature {
         let own =
             all.chunks_exact(scored).flat_map(|scores| present.iter().map(|&class| scores[class]));
         let mut scores: Vec<f64> = own.collect();
+        blank_lone_authors(&mut scores, examples);
         let spreads = standardise(&mut scores, models, classes);
         let mixing_penalty = self.mixing_penalty.filter(|_| classes <= MOST_MIXED_CLASSES);
         let loss =

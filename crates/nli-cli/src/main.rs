@@ -1,5 +1,7 @@
 //! The `nli` command: arguments and printing around the `nli` library.
 
+#[cfg_attr(not(feature = "bert"), path = "without_bert.rs")]
+mod bert;
 mod commands;
 mod options;
 mod progress;
@@ -36,7 +38,9 @@ const EXAMPLES: &str = "Examples:
 
 fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
-    let Err(error) = Session::new(&common).and_then(|session| command.run(&session)) else {
+    let Err(error) =
+        Session::new(&common, command.run_folder()).and_then(|session| command.run(&session))
+    else {
         return ExitCode::SUCCESS;
     };
     let cause = match error.downcast_ref() {

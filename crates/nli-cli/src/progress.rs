@@ -12,6 +12,11 @@ pub struct Bars {
 }
 
 impl Bars {
+    /// Prints without tearing a bar.
+    pub fn above(&self, print: impl FnOnce()) {
+        self.screen.suspend(print);
+    }
+
     pub fn show(&self, progress: &Progress<'_>) {
         let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
         if progress.ended {
@@ -22,7 +27,8 @@ impl Bars {
             return;
         }
         let start = || {
-            let style = ProgressStyle::with_template("{msg:>8} {bar:30} {pos}/{len} {elapsed}");
+            let style =
+                ProgressStyle::with_template("{msg:>8} {bar:30} {pos}/{len} {elapsed}, {eta} left");
             let bar = ProgressBar::new(progress.total).with_message(progress.name.to_owned());
             self.screen.add(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())))
         };

@@ -1,9 +1,9 @@
 //! What every command shares: the common flags, warnings, and the way results are written.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 use bytesize::ByteSize;
@@ -33,23 +33,43 @@ pub struct Common {
 pub struct Session {
     pub context: Context,
     json: bool,
-    shown: RefCell<HashSet<String>>,
+    screen: Arc<Screen>,
+}
+
+/// Standard error: progress bars, and lines that are each shown once.
+#[derive(Default)]
+struct Screen {
+    bars: Bars,
+    shown: Mutex<HashSet<String>>,
+}
+
+impl Screen {
+    fn show(&self, text: &str, is_warning: bool) {
+        if self.shown.lock().unwrap_or_else(PoisonError::into_inner).insert(text.to_owned()) {
+            self.bars.above(|| terminal::note(if is_warning { "warning" } else { "note" }, text));
+        }
+    }
 }
 
 impl Session {
-    pub fn new(common: &Common) -> Result<Self> {
+    pub fn new(common: &Common, run_folder: Option<&Path>) -> Result<Self> {
         if let Some(threads) = common.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+            crate::bert::set_threads(rayon::current_num_threads() as u16);
         }
-        let mut context = Context::new().with_seed(common.seed);
+        let screen = Arc::new(Screen::default());
+        let (for_notices, for_bars) = (screen.clone(), screen.clone());
+        let context = Context::new()
+            .with_seed(common.seed)
+            .with_notices(move |notice| for_notices.show(notice.text, notice.is_warning));
+        let mut context = run_folder.into_iter().fold(context, Context::with_run_folder);
         if let Some(memory) = common.memory {
             context = context.with_memory(memory.as_u64());
         }
         if io::stderr().is_terminal() {
-            let bars = Bars::default();
-            context = context.with_progress(move |progress| bars.show(progress));
+            context = context.with_progress(move |progress| for_bars.bars.show(progress));
         }
-        Ok(Self { context, json: common.json, shown: RefCell::default() })
+        Ok(Self { context, json: common.json, screen })
     }
 
     pub fn is_json(&self) -> bool {
@@ -58,11 +78,7 @@ impl Session {
 
     /// Prints the warnings that have not been printed yet.
     pub fn show_warnings(&self) {
-        for warning in self.context.warnings() {
-            if self.shown.borrow_mut().insert(warning.clone()) {
-                terminal::note("warning", &warning);
-            }
-        }
+        self.context.warnings().iter().for_each(|warning| self.screen.show(warning, true));
     }
 
     /// Prints each value as a line of JSON under `--json`, and else what `readable` gives.

@@ -32,7 +32,7 @@ impl Members {
     }
 
     /// Members of one name are numbered, so that a report can tell them apart.
-    fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Vec<String> {
         let names: Vec<String> = self.0.iter().map(|member| member.name()).collect();
         let distinct = |(at, name): (usize, &String)| match names[..at]
             .iter()
@@ -97,6 +97,11 @@ pub(crate) struct FittedMembers {
 }
 
 impl FittedMembers {
+    /// The same members, with their scores spread over more labels.
+    pub fn with_labels(self, labels: Labels) -> Self {
+        Self { labels, ..self }
+    }
+
     pub fn predict(&self, view: &View, context: &Context) -> Result<Opinions> {
         // One at a time: each uses every thread, and the next finds its analyses in the cache.
         let predict = |(name, model): &(String, Arc<dyn Model>)| {

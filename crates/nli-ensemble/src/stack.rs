@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use nli_core::{
     Classifier, Context, Error, Estimator, Examples, IntoEstimator, IntoLearner, Labels, Learner,
-    Matrix, Model, Part, Registry, Result, Scores, Spec, Unit, View, fit_by_folds,
+    Matrix, Model, Part, Registry, Result, Scores, Spec, Unit, View, fit_by_folds, held_out_slice,
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,11 +21,27 @@ pub enum Inputs {
     Logits,
 }
 
-impl Inputs {
+/// What the meta-classifier sees of each member.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+struct Feed {
+    inputs: Inputs,
+    /// The members that give logits, whatever `inputs` says.
+    logits_of: Vec<String>,
+}
+
+impl Default for Feed {
+    fn default() -> Self {
+        Self { inputs: Inputs::Probabilities, logits_of: Vec::new() }
+    }
+}
+
+impl Feed {
     /// Each row has the first member's scores for every label, then the second's.
-    fn matrix(self, opinions: &Opinions) -> Result<Matrix> {
-        let columns = |(_, scores): &(String, Scores)| {
-            let probabilities = scores.probabilities().filter(|_| self == Self::Probabilities);
+    fn matrix(&self, opinions: &Opinions) -> Result<Matrix> {
+        let columns = |(name, scores): &(String, Scores)| {
+            let wants_logits = self.inputs == Inputs::Logits || self.logits_of.contains(name);
+            let probabilities = scores.probabilities().filter(|_| !wants_logits);
             Matrix::from_dense(
                 &probabilities.unwrap_or_else(|| scores.logits()),
                 scores.labels().len(),
@@ -40,12 +56,12 @@ impl Inputs {
 struct Settings {
     folds: usize,
     in_sample: bool,
-    inputs: Inputs,
+    slice: Option<f64>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { folds: 5, in_sample: false, inputs: Inputs::Probabilities }
+        Self { folds: 5, in_sample: false, slice: None }
     }
 }
 
@@ -58,6 +74,7 @@ pub struct Stack {
     members: Members,
     meta: Arc<dyn Estimator>,
     settings: Settings,
+    feed: Feed,
 }
 
 impl Stack {
@@ -67,6 +84,7 @@ impl Stack {
             members: Members::default(),
             meta: meta.into_estimator(),
             settings: Settings::default(),
+            feed: Feed::default(),
         }
     }
 
@@ -91,8 +109,56 @@ impl Stack {
 
     /// Sets what the meta-classifier sees, which by default is probabilities.
     pub fn inputs(mut self, inputs: Inputs) -> Self {
-        self.settings.inputs = inputs;
+        self.feed.inputs = inputs;
         self
+    }
+
+    /// Lets the member of this name give its logits, whatever the others give.
+    pub fn logits_of(mut self, member: impl Into<String>) -> Self {
+        self.feed.logits_of.push(member.into());
+        self
+    }
+
+    /// Holds out about this share of the texts, by author, for the meta-classifier, and fits each
+    /// member once on the rest. It takes the place of inner folds and of in-sample scores.
+    pub fn slice(mut self, share: f64) -> Self {
+        self.settings.slice = Some(share);
+        self
+    }
+
+    fn check(&self) -> Result<()> {
+        let names = self.members.names();
+        if let Some(unknown) = self.feed.logits_of.iter().find(|name| !names.contains(name)) {
+            return Err(Error::setting(
+                "logits_of",
+                format!("no member is called {unknown:?}; choose among {}", names.join(", ")),
+            ));
+        }
+        if self.settings.slice.is_some_and(|share| !(share > 0.0 && share <= 0.5)) {
+            return Err(Error::setting("slice", "must be above 0 and at most 0.5"));
+        }
+        if self.settings.folds < 2 {
+            Err(Error::setting("folds", "must be at least 2"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn fit_on_slice(&self, share: f64, view: &View, context: &Context) -> Result<Stacked> {
+        let (labels, targets) = view.targets()?;
+        let split = held_out_slice(&targets, &view.groups(), share, context.seed())?;
+        let members =
+            self.members.fit(&view.select(&split.train), None, context)?.0.with_labels(labels);
+        let matrix = self.feed.matrix(&members.predict(&view.select(&split.test), context)?)?;
+        // The slice may lack a label. Rows outside it are placeholders that keep every class in its column.
+        let rows =
+            Vec::from_iter((0..view.len()).map(|row| split.test.binary_search(&row).unwrap_or(0)));
+        let examples = Examples::new(matrix.select(&rows), targets)?.with_groups(view.groups())?;
+        Ok(Stacked {
+            members,
+            meta: examples.fit_rows(&split.test, &*self.meta, context)?,
+            feed: self.feed.clone(),
+        })
     }
 
     fn from_spec(spec: &Spec, registry: &Registry) -> Result<Self> {
@@ -102,13 +168,13 @@ impl Stack {
             meta: Spec,
         }
         let (parts, settings) = spec.split(&["members", "meta"]);
-        let (settings, Parts { members, meta }): (Settings, _) =
-            (settings.parse()?, parts.parse()?);
-        if settings.folds < 2 {
-            return Err(Error::setting("folds", "must be at least 2"));
-        }
+        let (feed, settings) = settings.split(&["inputs", "logits_of"]);
+        let (settings, feed, Parts { members, meta }) =
+            (settings.parse()?, feed.parse()?, parts.parse()?);
         let meta = registry.build(&meta).map_err(|error| error.under("meta"))?;
-        Ok(Self { members: Members::from_specs(&members, registry)?, meta, settings })
+        let stack =
+            Self { members: Members::from_specs(&members, registry)?, meta, settings, feed };
+        stack.check().map(|()| stack)
     }
 
     fn held_out_folds(&self) -> Option<usize> {
@@ -121,11 +187,12 @@ impl Stack {
         view: &View,
         context: &Context,
     ) -> Result<(FittedMembers, Opinions, Examples)> {
+        self.check()?;
         let (members, mut opinions) = self.members.fit(view, self.held_out_folds(), context)?;
         if self.settings.in_sample {
             opinions = members.predict(view, context)?;
         }
-        let examples = Examples::new(self.settings.inputs.matrix(&opinions)?, view.targets()?.1)?;
+        let examples = Examples::new(self.feed.matrix(&opinions)?, view.targets()?.1)?;
         Ok((members, opinions, examples.with_groups(view.groups())?))
     }
 }
@@ -133,14 +200,19 @@ impl Stack {
 impl Learner for Stack {
     fn spec(&self) -> Spec {
         Spec::of(KIND, &self.settings)
+            .with_all(&self.feed)
             .with("members", self.members.specs())
             .with("meta", self.meta.spec())
     }
 
     fn fit(&self, view: &View, context: &Context) -> Result<Arc<dyn Model>> {
+        if let Some(share) = self.settings.slice {
+            self.check()?;
+            return Ok(Arc::new(self.fit_on_slice(share, view, context)?));
+        }
         let (members, _, examples) = self.fit_members(view, context)?;
         let meta = examples.fit(&*self.meta, context)?;
-        Ok(Arc::new(Stacked { members, meta, inputs: self.settings.inputs }))
+        Ok(Arc::new(Stacked { members, meta, feed: self.feed.clone() }))
     }
 
     /// The members are fitted once, and the meta-classifier is cross-validated on their held-out scores.
@@ -150,13 +222,13 @@ impl Learner for Stack {
         folds: usize,
         context: &Context,
     ) -> Result<(Arc<dyn Model>, Scores)> {
-        if self.settings.in_sample {
+        if self.settings.in_sample || self.settings.slice.is_some() {
             return fit_by_folds(self, view, folds, context);
         }
         let (members, opinions, examples) = self.fit_members(view, context)?;
         let (meta, values) = examples.fit_held_out(&*self.meta, folds, context)?;
         let scores = members.conclude(view, opinions, meta.score_kind(), values)?;
-        Ok((Arc::new(Stacked { members, meta, inputs: self.settings.inputs }), scores))
+        Ok((Arc::new(Stacked { members, meta, feed: self.feed.clone() }), scores))
     }
 
     fn prepare(&self, view: &View, context: &Context) -> Result<()> {
@@ -164,7 +236,12 @@ impl Learner for Stack {
     }
 
     fn units(&self, view: &View) -> Vec<Unit> {
-        self.members.units(view, self.held_out_folds())
+        // Which rows a slice has depends on the seed.
+        if self.settings.slice.is_some() {
+            Vec::new()
+        } else {
+            self.members.units(view, self.held_out_folds())
+        }
     }
 }
 
@@ -172,7 +249,7 @@ impl Learner for Stack {
 struct Stacked {
     members: FittedMembers,
     meta: Arc<dyn Classifier>,
-    inputs: Inputs,
+    feed: Feed,
 }
 
 impl Model for Stacked {
@@ -182,12 +259,12 @@ impl Model for Stacked {
 
     fn predict(&self, view: &View, context: &Context) -> Result<Scores> {
         let opinions = self.members.predict(view, context)?;
-        let values = self.meta.score(&self.inputs.matrix(&opinions)?)?;
+        let values = self.meta.score(&self.feed.matrix(&opinions)?)?;
         self.members.conclude(view, opinions, self.meta.score_kind(), values)
     }
 
     fn save(&self) -> Result<Part> {
-        let part = Part::new(KIND, 1).with("inputs", &self.inputs)?;
+        let part = Part::new(KIND, 1).with("feed", &self.feed)?;
         self.members.save(part.with_child("meta", self.meta.save()?))
     }
 }
@@ -199,6 +276,6 @@ pub(crate) fn register(registry: &mut Registry) {
         let members = FittedMembers::load(part, registry)?;
         let meta = registry.load::<dyn Classifier>(part.child("meta")?)?;
         part.check(meta.classes() == members.labels.len())?;
-        Ok(Arc::new(Stacked { members, meta, inputs: part.get("inputs")? }))
+        Ok(Arc::new(Stacked { members, meta, feed: part.get("feed")? }))
     });
 }

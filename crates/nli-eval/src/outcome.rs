@@ -46,6 +46,8 @@ pub(crate) struct Case {
     pub prior: f64,
     /// Each member's name, and whether it is right.
     pub members: Vec<(String, bool)>,
+    /// Whether the answer for each of its pieces is right.
+    pub pieces: Vec<bool>,
 }
 
 #[derive(Debug)]
@@ -84,6 +86,7 @@ impl Outcome {
                 is_majority: class == Some(argmax(&priors)),
                 prior: class.map_or(0.0, |class| priors[class]),
                 members: scores.members().iter().map(is_right).collect(),
+                pieces: scores.pieces(row).map(|answer| answer == gold).collect(),
             }
         };
         let verdicts = judge.texts(&fold.test, &scores, context)?.into_iter().enumerate();

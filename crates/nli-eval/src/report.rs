@@ -53,6 +53,9 @@ pub struct Report {
     /// How verdicts on authors did, if any author has several texts in a fold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by_author: Option<AuthorFigures>,
+    /// How the answers for single pieces did, if any text was scored in several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_piece: Option<PieceFigures>,
     /// What to know before trusting the figures.
     pub warnings: Vec<String>,
 }
@@ -101,6 +104,22 @@ pub struct AuthorFigures {
     pub authors: usize,
     /// The share that are right.
     pub accuracy: f64,
+}
+
+/// How the answers for the pieces of texts did, before they were combined.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct PieceFigures {
+    /// The number of pieces.
+    pub pieces: usize,
+    /// The share that are right.
+    pub accuracy: f64,
+}
+
+fn piece_figures(cases: &[Case]) -> Option<PieceFigures> {
+    let answers = || cases.iter().flat_map(|case| &case.pieces);
+    let (pieces, right) = (answers().count(), answers().filter(|&&is_right| is_right).count());
+    (pieces > cases.len()).then(|| PieceFigures { pieces, accuracy: ratio(right, pieces) })
 }
 
 /// The share of right answers under each name, in the order in which the names first occur.
@@ -198,6 +217,7 @@ impl Report {
                     authors.len(),
                 ),
             }),
+            by_piece: piece_figures(cases),
             warnings: context.warnings(),
         })
     }

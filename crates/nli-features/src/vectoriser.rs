@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use nli_core::{Context, Error, Matrix, MatrixBuilder, Part, Registry, Result, View};
+use nli_core::{Context, Matrix, MatrixBuilder, Part, Registry, Result, View};
 
 use crate::block::{RowWriter, matrix_of};
 use crate::features::Settings;
@@ -128,10 +128,7 @@ impl Vectoriser {
     /// Reads what [`save`](Self::save) wrote.
     pub fn load(part: &Part, registry: &Registry) -> Result<Self> {
         part.expect("vectoriser", 1)?;
-        let text_version: u32 = part.get("text_version")?;
-        if text_version > nli_text::VERSION {
-            return Err(Error::too_new("the model's tokeniser", text_version, nli_text::VERSION));
-        }
+        nli_text::check_version(part)?;
         let (settings, texts): (Settings, usize) = (part.get("settings")?, part.get("texts")?);
         part.check(settings.check().is_ok() && u32::try_from(texts).is_ok())?;
         let vocabulary = Vocabulary::load(part.child("vocabulary")?, settings.n)?;

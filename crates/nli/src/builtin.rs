@@ -10,7 +10,7 @@ macro_rules! recipes {
 
 const RECIPES: &[(&str, &str)] = recipes!(
     "default" "thorough" "nb-word" "svm-word" "svm-char" "string-kernel" "lda-stack" "paper-stack" "paper-bagging"
-    "non-lexical"
+    "non-lexical" "bert" "bert-stack"
 );
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

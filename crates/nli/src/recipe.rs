@@ -7,6 +7,7 @@ use nli_core::{
 use nli_syntax::Masked;
 use nli_verdict::{Calibrated, Screened};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::builtin;
 
@@ -116,6 +117,36 @@ impl Recipe {
         Self { learner: Arc::new(Masked::new(self.learner)), ..self }
     }
 
+    /// Whether any of its tables, at any depth, is of this kind.
+    pub fn has(&self, kind: &str) -> bool {
+        let mut found = false;
+        each_table(&mut serde_json::json!(self.learner.spec()), kind, &mut |_| found = true);
+        found
+    }
+
+    /// The recipe with a key set in every table of a kind, as in `set("svm", "c", 10, &registry)`.
+    pub fn set(
+        self,
+        kind: &str,
+        key: &str,
+        value: impl Serialize,
+        registry: &Registry,
+    ) -> Result<Self> {
+        if !self.has(kind) {
+            return Err(Error::setting(
+                "",
+                format!(
+                    "the recipe has no table of the kind {kind:?}; `nli recipe NAME --resolved` shows its tables"
+                ),
+            ));
+        }
+        let unfit = |error: serde_json::Error| Error::setting(key, error.to_string());
+        let (mut tree, value) =
+            (serde_json::json!(self.learner.spec()), serde_json::to_value(value).map_err(unfit)?);
+        each_table(&mut tree, kind, &mut |table| table[key] = value.clone());
+        Ok(Self { learner: registry.build(&serde_json::from_value(tree).map_err(unfit)?)?, ..self })
+    }
+
     /// What it is, in a line.
     pub fn description(&self) -> &str {
         &self.description
@@ -134,6 +165,17 @@ impl Recipe {
         } else {
             self.learner.clone()
         }
+    }
+}
+
+fn each_table(tree: &mut Value, kind: &str, visit: &mut dyn FnMut(&mut Value)) {
+    match tree {
+        Value::Array(items) => items.iter_mut().for_each(|item| each_table(item, kind, visit)),
+        Value::Object(table) => table.values_mut().for_each(|value| each_table(value, kind, visit)),
+        _ => {}
+    }
+    if tree.get("kind").is_some_and(|own| own == kind) {
+        visit(tree);
     }
 }
 

@@ -40,3 +40,12 @@ fn the_own_parts_pass_the_conformance_suite_from_rust_and_from_toml() {
                 estimator = { kind = 'nearest-centroid' }";
     conformance::check(&Recipe::from_toml(toml, &registry()).unwrap(), &registry()).unwrap();
 }
+
+#[test]
+fn a_build_without_libtorch_says_how_to_get_bert() {
+    let corpus = Corpus::new(conformance::documents(&["a", "b"], 4, 1));
+    let error =
+        Identifier::train(&Recipe::builtin("bert-stack").unwrap(), &corpus, &Context::new())
+            .unwrap_err();
+    assert!(error.to_string().contains("cargo xtask build"), "{error}");
+}

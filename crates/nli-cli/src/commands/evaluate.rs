@@ -17,7 +17,7 @@ pub struct Evaluate {
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
     #[command(flatten)]
-    method: MethodOptions,
+    pub method: MethodOptions,
     #[command(flatten)]
     protocol: ProtocolOptions,
     #[command(flatten)]
@@ -35,7 +35,7 @@ struct Named<'a> {
 
 impl Evaluate {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let recipe = self.method.recipe()?;
+        let recipe = self.method.recipe(&session.context)?;
         if let Some(path) = &self.predictions {
             let inputs = [&self.corpus, &self.method.recipe].into_iter().chain(&self.protocol.test);
             check_output(path, inputs.map(PathBuf::as_path).chain(self.reading.files()))?;
@@ -94,6 +94,9 @@ fn headline(report: &Report) -> Vec<Vec<String>> {
                 sets.coverage,
                 format!("{:.2} first languages in a set", sets.mean_size),
             )
+        }),
+        report.by_piece.map(|by| {
+            line("accuracy by piece", by.accuracy, format!("{} pieces of the texts", by.pieces))
         }),
         report
             .by_author

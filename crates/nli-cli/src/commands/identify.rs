@@ -7,7 +7,7 @@ use nli::verdict::Verdict;
 use nli::{Corpus, Document, Identifier};
 use serde::Serialize;
 
-use crate::options::{CorpusOptions, PolicyOptions};
+use crate::options::{CorpusOptions, DeviceOptions, PolicyOptions};
 use crate::session::Session;
 use crate::terminal::{self, figure, table};
 
@@ -32,6 +32,8 @@ pub struct Identify {
     #[command(flatten)]
     policy: PolicyOptions,
     #[command(flatten)]
+    device: DeviceOptions,
+    #[command(flatten)]
     reading: CorpusOptions,
 }
 
@@ -54,7 +56,8 @@ struct Line<'a> {
 impl Identify {
     pub fn run(&self, session: &Session) -> Result<()> {
         let policy = self.policy.policy().always_answer(self.always_answer);
-        let identifier = Identifier::load(&self.model)?.with_policy(policy)?;
+        let identifier = Identifier::load_with(&self.model, &crate::bert::registry(&self.device)?)?
+            .with_policy(policy)?;
         let (corpus, unread) = self.read(session)?;
         let verdicts = match self.by_author || self.same_author {
             true => identifier.identify_authors(&corpus, &session.context)?,

@@ -4,9 +4,12 @@ mod export;
 mod identify;
 mod inspect;
 mod model;
+mod pretrain;
 mod recipe;
 mod train;
 mod train_annotator;
+
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -32,9 +35,20 @@ pub enum Command {
     Annotate(annotate::Annotate),
     /// Train a tagger and lemmatiser for any language on a treebank
     TrainAnnotator(train_annotator::TrainAnnotator),
+    /// Pre-train BERT further on unlabelled texts, by guessing masked words
+    Pretrain(pretrain::Pretrain),
 }
 
 impl Command {
+    pub fn run_folder(&self) -> Option<&Path> {
+        match self {
+            Self::Evaluate(command) => command.method.bert.run_dir.as_deref(),
+            Self::Train(command) => command.method.bert.run_dir.as_deref(),
+            Self::Pretrain(command) => command.bert.run_dir.as_deref(),
+            _ => None,
+        }
+    }
+
     pub fn run(&self, session: &Session) -> Result<()> {
         let result = match self {
             Self::Inspect(command) => command.run(session),
@@ -46,6 +60,7 @@ impl Command {
             Self::Export(command) => command.run(session),
             Self::Annotate(command) => command.run(session),
             Self::TrainAnnotator(command) => command.run(session),
+            Self::Pretrain(command) => command.run(session),
         };
         // What went before an error may explain it.
         session.show_warnings();

@@ -15,11 +15,20 @@ pub struct ShowModel {
     /// Print only its recipe, as TOML with every default written out
     #[arg(long)]
     recipe: bool,
+    /// Write its fine-tuned BERT into a new folder that Transformers loads
+    #[arg(long, value_name = "FOLDER", conflicts_with = "recipe")]
+    export: Option<PathBuf>,
 }
 
 impl ShowModel {
     pub fn run(&self, session: &Session) -> Result<()> {
         let identifier = Identifier::load(&self.model)?;
+        if let Some(folder) = &self.export {
+            crate::bert::export(&identifier, folder)?;
+            let folder = folder.to_string_lossy();
+            return session
+                .print([json!({ "folder": folder })], || format!("saved {}", safe(&folder)));
+        }
         let labels: BTreeMap<_, _> =
             identifier.labels().iter().zip(identifier.label_sizes()).collect();
         let (documents, held_out) =

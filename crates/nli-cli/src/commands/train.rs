@@ -17,14 +17,14 @@ pub struct Train {
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
     #[command(flatten)]
-    method: MethodOptions,
+    pub method: MethodOptions,
     #[command(flatten)]
     reading: CorpusOptions,
 }
 
 impl Train {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let (start, recipe) = (Instant::now(), self.method.recipe()?);
+        let (start, recipe) = (Instant::now(), self.method.recipe(&session.context)?);
         let inputs = [self.corpus.as_path(), &self.method.recipe];
         check_output(&self.out, inputs.into_iter().chain(self.reading.files()))?;
         let corpus = self.reading.read_labelled(&self.corpus, session)?;
@@ -33,13 +33,16 @@ impl Train {
         let (documents, seconds) = (corpus.len(), start.elapsed().as_secs_f64());
         let (labels, accuracy) =
             (identifier.labels(), identifier.held_out().map(|held_out| held_out.accuracy()));
-        let result = json!({
+        let mut result = json!({
             "documents": documents,
             "seconds": seconds,
             "labels": labels,
             "held_out_accuracy": accuracy,
             "warnings": session.context.warnings(),
         });
+        crate::bert::figures(&session.context)
+            .into_iter()
+            .for_each(|(key, value)| result[key] = value);
         session.print([result], || {
             let accuracy =
                 accuracy.map(|accuracy| format!("accuracy on held-out authors: {accuracy:.3}\n"));

@@ -1,7 +1,10 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use nli::Recipe;
+use anyhow::{Result, anyhow, ensure};
+use nli::{Context, Recipe};
+
+use super::bert::Override;
+use super::{BertOptions, Setting};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Method")]
@@ -15,11 +18,40 @@ pub struct MethodOptions {
     /// Replace names, places and nationality words with placeholders
     #[arg(long)]
     mask_names: bool,
+    /// Change a key in every table of a kind, such as svm.c=10 or bert.truncate=true; may be repeated
+    #[arg(long, value_name = "KIND.KEY=VALUE")]
+    set: Vec<Setting>,
+    #[command(flatten)]
+    pub bert: BertOptions,
 }
 
 impl MethodOptions {
-    pub fn recipe(&self) -> Result<Recipe> {
-        let recipe = Self::find(&self.recipe)?;
+    pub fn recipe(&self, context: &Context) -> Result<Recipe> {
+        let (mut recipe, registry) = (Self::find(&self.recipe)?, nli::registry());
+        for Override { key, value, kinds } in self.bert.overrides() {
+            let (flag, kinds) = (
+                key.replace('_', "-"),
+                Vec::from_iter(kinds.iter().filter(|kind| recipe.has(kind))),
+            );
+            if kinds.is_empty() {
+                let problem = format!("--{flag} is for BERT, which this recipe does not run");
+                ensure!(
+                    matches!(key, "device" | "precision"),
+                    "{problem}; add --recipe bert, or use --set KIND.KEY=VALUE"
+                );
+                context.warn(problem);
+            }
+            for kind in kinds {
+                recipe = recipe
+                    .set(kind, key, &value, &registry)
+                    .map_err(|error| anyhow!("--{flag}: {error}"))?;
+            }
+        }
+        for Setting { kind, key, value } in &self.set {
+            recipe = recipe
+                .set(kind, key, value, &registry)
+                .map_err(|error| anyhow!("--set {kind}.{key}: {error}"))?;
+        }
         let recipe = if self.calibrate { recipe.calibrated() } else { recipe };
         Ok(if self.mask_names { recipe.masked() } else { recipe })
     }

@@ -1,6 +1,8 @@
 //! The `nli` binary as a user runs it.
 
 mod annotation;
+#[cfg(feature = "bert")]
+mod bert;
 mod corpora;
 mod models;
 mod output;

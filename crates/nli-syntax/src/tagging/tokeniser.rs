@@ -258,8 +258,8 @@ mod tests {
                 "Mr. Li paid $ 1,200.50 ( 50 % ) at 3:30 in the U.S. today",
             ),
             (
-                "see (www.example.org/a-b), a.b@example.org -- well... :)",
-                "see ( www.example.org/a-b ) , a.b@example.org -- well ... :)",
+                "see (www.example.org/a-b), a.b@example.org -- well :) hm...",
+                "see ( www.example.org/a-b ) , a.b@example.org -- well :) hm ...",
             ),
             ("i came. then i left.Why?! no idea", "i came . | then i left . | Why ?! | no idea"),
         ];

@@ -1,0 +1,52 @@
+//! Lets `?` carry libtorch's errors beside ours, with no `tch` type in a public signature.
+
+use nli_core::Error;
+use tch::TchError;
+
+pub(crate) type Fallible<T> = Result<T, Fault>;
+
+#[derive(Debug)]
+pub(crate) struct Fault(Error);
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<TchError> for Fault {
+    fn from(error: TchError) -> Self {
+        // What follows the first line is a C++ backtrace.
+        let message = error.to_string();
+        let first = message.lines().next().unwrap_or_default();
+        Self(match first.contains("out of memory") || first.contains("can't allocate memory") {
+            true => Error::data(
+                "the device ran out of memory; lower --batch-size, or keep the batch and take it in \
+                 smaller passes with --set bert.pass_tokens=2048, or use a smaller checkpoint",
+            ),
+            false => Error::Other(format!("libtorch failed: {first}").into()),
+        })
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        fault.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_out_of_memory_gives_advice() {
+        let on_gpu =
+            TchError::Torch("CUDA out of memory. Tried to allocate 2.00 GiB.\nframe #0".into());
+        let on_cpu =
+            tch::Tensor::f_empty([1 << 58], (tch::Kind::Float, tch::Device::Cpu)).unwrap_err();
+        for error in [on_gpu, on_cpu] {
+            assert!(Error::from(Fault::from(error)).to_string().contains("--batch-size"));
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use nli_core::{Context, Spec};
+use serde::{Deserialize, Serialize};
+
+use crate::device::Placement;
+use crate::{Device, Precision};
+
+const KIND: &str = "bert-training";
+
+/// How one run of training went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TrainingLog {
+    /// Where it ran.
+    pub device: Device,
+    /// The precision of its products.
+    pub precision: Precision,
+    /// The tokens that it trained on, over all epochs. There is no padding among them.
+    pub tokens: u64,
+    /// The time of its steps, without loading, validation and saving.
+    pub seconds: f64,
+    /// The mean loss of each epoch's steps.
+    pub losses: Vec<f64>,
+    /// The loss on the validation texts after each epoch, if there were any.
+    pub validation_losses: Vec<f64>,
+}
+
+impl TrainingLog {
+    pub(super) fn new(Placement { device, precision, .. }: Placement) -> Self {
+        Self {
+            device,
+            precision,
+            tokens: 0,
+            seconds: 0.0,
+            losses: Vec::new(),
+            validation_losses: Vec::new(),
+        }
+    }
+
+    /// The runs that have ended under this context.
+    pub fn all(context: &Context) -> Vec<Self> {
+        context
+            .records()
+            .iter()
+            .filter(|record| record.kind() == KIND)
+            .filter_map(|record| record.parse().ok())
+            .collect()
+    }
+
+    pub(super) fn record(&self, context: &Context) {
+        context.record(Spec::of(KIND, self));
+    }
+
+    /// The epochs since the one with the least validation loss.
+    pub(super) fn epochs_since_best(&self) -> Option<usize> {
+        let newest_first = self.validation_losses.iter().rev().enumerate();
+        newest_first.min_by(|a, b| a.1.total_cmp(b.1)).map(|(since, _)| since)
+    }
+}

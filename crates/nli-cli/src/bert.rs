@@ -1,0 +1,51 @@
+//! What the commands do with BERT directly. `without_bert.rs` has the same functions.
+
+use std::path::Path;
+
+use anyhow::Result;
+use nli::bert::{Pretraining, TrainingLog};
+use nli::core::{Registry, Spec};
+use nli::{Context, Corpus, Identifier};
+use serde_json::{Map, Value, json};
+
+use crate::options::DeviceOptions;
+
+pub use nli::bert::set_threads;
+
+/// The built-in kinds, with saved models going where the flags say.
+pub fn registry(options: &DeviceOptions) -> Result<Registry> {
+    let (mut registry, or_auto) =
+        (nli::registry(), |name: &Option<String>| json!(name.as_deref().unwrap_or("auto")));
+    nli::bert::register_on(
+        &mut registry,
+        serde_json::from_value(or_auto(&options.device))?,
+        serde_json::from_value(or_auto(&options.precision))?,
+    );
+    Ok(registry)
+}
+
+pub fn export(identifier: &Identifier, folder: &Path) -> Result<()> {
+    Ok(nli::bert::export(&**identifier.model(), folder)?)
+}
+
+pub fn pretrain(settings: &Spec, corpus: &Corpus, folder: &Path, context: &Context) -> Result<()> {
+    Ok(Pretraining::from_spec(settings)?.run(&corpus.view(), folder, context).map(drop)?)
+}
+
+/// The device and the speed of all the training that was done, and the losses of the first run.
+pub fn figures(context: &Context) -> Map<String, Value> {
+    let logs = TrainingLog::all(context);
+    let Some(first) = logs.first() else { return Map::new() };
+    let (tokens, seconds) = logs
+        .iter()
+        .fold((0, 0.0), |(tokens, seconds), log| (tokens + log.tokens, seconds + log.seconds));
+    let figures = [
+        ("device", json!(first.device)),
+        ("precision", json!(first.precision)),
+        ("tokens", json!(tokens)),
+        ("tokens_per_second", json!(tokens as f64 / seconds)),
+        ("losses", json!(first.losses)),
+        ("validation_losses", json!(first.validation_losses)),
+    ];
+    figures.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}

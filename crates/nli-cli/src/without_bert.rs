@@ -1,0 +1,30 @@
+//! The functions of `bert.rs` in a build without libtorch.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use nli::core::{Learner, Registry, Spec};
+use nli::{Context, Corpus, Identifier, Recipe};
+use serde_json::{Map, Value};
+
+use crate::options::DeviceOptions;
+
+pub fn set_threads(_: u16) {}
+
+pub fn registry(_: &DeviceOptions) -> Result<Registry> {
+    Ok(nli::registry())
+}
+
+/// A model with a BERT in it would not have loaded.
+pub fn export(_: &Identifier, _: &Path) -> Result<()> {
+    bail!("this model holds no BERT; export one that was trained with --recipe bert")
+}
+
+/// Fails with the library's advice on how to get BERT.
+pub fn pretrain(_: &Spec, corpus: &Corpus, _: &Path, context: &Context) -> Result<()> {
+    Ok(Recipe::builtin("bert")?.prepare(&corpus.view(), context)?)
+}
+
+pub fn figures(_: &Context) -> Map<String, Value> {
+    Map::new()
+}

@@ -1,0 +1,93 @@
+//! Checkpoints as they are published, and broken ones.
+
+use std::fs;
+
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+use super::{in_f32, scores, toy, untrained};
+use crate::assert_refused;
+
+const TEXT: &str = "However, the people think because!";
+
+/// An exported toy network, and its scores.
+fn exported() -> (TempDir, Vec<f64>) {
+    let ((_toy, encoder), folder) = (toy(), tempfile::tempdir().unwrap());
+    nli::bert::export(&*untrained(encoder).unwrap(), &folder).unwrap();
+    let expected = scored(&folder).unwrap();
+    (folder, expected)
+}
+
+fn scored(folder: &TempDir) -> nli::Result<Vec<f64>> {
+    Ok(scores(&*untrained(in_f32(folder))?, &[TEXT]).values().to_vec())
+}
+
+/// Changes the header of the safetensors file.
+fn edit_tensors(folder: &TempDir, edit: impl Fn(String, Value) -> (String, Value)) {
+    let path = folder.path().join("model.safetensors");
+    let bytes = fs::read(&path).unwrap();
+    let (header, data) =
+        bytes[8..].split_at(u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize);
+    let header: Map<_, _> = serde_json::from_slice(header).unwrap();
+    let header =
+        Value::from_iter(header.into_iter().map(|(name, tensor)| edit(name, tensor))).to_string();
+    fs::write(path, [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat())
+        .unwrap();
+}
+
+#[test]
+fn old_names_no_prefix_and_other_vocabulary_files_load_alike() {
+    let (folder, expected) = exported();
+    edit_tensors(&folder, |name, tensor| {
+        (name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"), tensor)
+    });
+    assert_eq!(scored(&folder).unwrap(), expected);
+    edit_tensors(&folder, |name, tensor| (name.replace("bert.", ""), tensor));
+    assert_eq!(scored(&folder).unwrap(), expected);
+
+    let path = folder.path().join("vocab.txt");
+    let vocabulary = fs::read_to_string(&path).unwrap();
+    fs::write(&path, format!("\u{feff}{}", vocabulary.replace('\n', "\r\n"))).unwrap();
+    assert_eq!(scored(&folder).unwrap(), expected);
+    fs::write(
+        folder.path().join("tokenizer.json"),
+        json!({ "model": { "vocab": Value::from_iter(vocabulary.lines().zip(0..)) } }).to_string(),
+    )
+    .unwrap();
+    [path, folder.path().join("tokenizer_config.json")]
+        .into_iter()
+        .for_each(|file| fs::remove_file(file).unwrap());
+    assert_eq!(scored(&folder).unwrap(), expected);
+}
+
+#[test]
+fn a_missing_or_misshapen_tensor_is_named() {
+    const NAME: &str = "bert.encoder.layer.0.attention.self.key.weight";
+    let (folder, _) = exported();
+    edit_tensors(&folder, |name, mut tensor| {
+        if name == NAME {
+            tensor["shape"] = json!([8, 32]);
+        }
+        (name, tensor)
+    });
+    assert_refused(scored(&folder), &["model.safetensors", NAME, "[8, 32]", "[16, 16]"]);
+    edit_tensors(&folder, |name, tensor| (name.replace(NAME, "other"), tensor));
+    assert_refused(scored(&folder), &[NAME, "missing"]);
+    fs::write(folder.path().join("model.safetensors"), "version https://git-lfs").unwrap();
+    assert_refused(scored(&folder), &["model.safetensors", "download it again"]);
+}
+
+#[test]
+fn another_architecture_or_a_wrong_folder_is_refused_by_name() {
+    let (folder, _) = exported();
+    for (config, message) in [
+        (json!({ "model_type": "roberta" }), "\"roberta\" is not supported"),
+        (json!({ "hidden_act": "relu" }), "\"relu\" is not supported"),
+        (json!({ "num_attention_heads": 0 }), "do not fit together"),
+        (json!({ "vocab_size": 10 }), "larger than vocab_size"),
+    ] {
+        fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
+        assert_refused(scored(&folder), &[message]);
+    }
+    assert_refused(untrained(in_f32(folder.path().join("absent"))), &["absent", "no checkpoint"]);
+}
