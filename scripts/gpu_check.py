@@ -125,6 +125,12 @@ def compare_speed(desk: Desk, precision: str) -> None:
     texts, settings = desk.texts(3000 if on_gpu else 32), ["--epochs", 2, "--precision", precision]
     ours = desk.train(texts, *settings)["tokens_per_second"]
     print(f"nli: {ours:.0f} tokens/s in {precision}", flush=True)
+    if on_gpu:
+        # On the newest GPUs libtorch prefers cuDNN's attention, which is built anew for each shape.
+        os.environ["TORCH_CUDNN_SDPA_DEPRIORITIZED"] = "1"
+        speed = desk.train(texts, *settings)["tokens_per_second"]
+        del os.environ["TORCH_CUDNN_SDPA_DEPRIORITIZED"]
+        print(f"nli with TORCH_CUDNN_SDPA_DEPRIORITIZED=1: {speed:.0f} tokens/s", flush=True)
     if (BUNDLE / "peer.py").exists():
         for mode in [[], ["--compile"]] if on_gpu else [[]]:
             peer = desk.peer_speed(texts, *settings, *mode)

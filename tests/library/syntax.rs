@@ -119,6 +119,17 @@ fn supplied_annotation_is_preferred_and_found_in_the_text() {
         units(PosTags::new(), words).unwrap()
     );
     assert_eq!(units(Rules::new(), trees).unwrap()[1], "NP -> ART NN=Die  Hunde");
+    let chunked = Chunked::new(
+        nli::chunk::Lines::new(2),
+        Pipeline::new(Features::new(PosTags::new()), Svm::new()),
+    );
+    assert_refused(
+        chunked.fit(
+            &Corpus::new([bare.clone().field("conllu", CONLLU).l1("a")]).view(),
+            &Context::new(),
+        ),
+        &["chunks"],
+    );
     assert_refused(units(Dependencies::new(), bare), &["d1", "--annotations"]);
     assert_refused(
         units(PosTags::new(), Document::new("Something else").field("conllu", CONLLU)),

@@ -81,7 +81,9 @@ impl Learner for Bert {
         .finish()?;
         let scorer = Scorer::new(opened.config, opened.reading, parameters);
         let model = Tuned { scorer, labels, combine: self.combine, seed: context.seed() };
-        if !log.losses.is_empty() {
+        if log.losses.is_empty() {
+            context.warn("BERT was trained for 0 epochs, so its answers are random");
+        } else {
             model.warn_of_collapse(training, context)?;
         }
         Ok(Arc::new(model))

@@ -12,15 +12,25 @@ const MAJOR_VERSION: c_int = 75;
 
 /// The linker drops libtorch's CUDA half, since no symbol names it. It is large, so it is loaded
 /// only where there is a driver.
-static LIBRARIES: LazyLock<Option<[Library; 2]>> = LazyLock::new(|| {
-    // SAFETY: these are NVIDIA's and libtorch's own libraries, and they are never unloaded.
-    unsafe {
-        Some([
-            Library::new(DRIVER).ok()?,
-            Library::new(libloading::library_filename("torch_cuda")).ok()?,
-        ])
-    }
-});
+static LIBRARIES: LazyLock<Option<(Library, Result<Library, libloading::Error>)>> =
+    LazyLock::new(|| {
+        // SAFETY: these are NVIDIA's and libtorch's own libraries, and they are never unloaded.
+        unsafe {
+            Some((
+                Library::new(DRIVER).ok()?,
+                Library::new(libloading::library_filename("torch_cuda")),
+            ))
+        }
+    });
+
+/// Why CUDA cannot be used on a machine that has its driver.
+pub(crate) fn failure() -> Option<String> {
+    let error = LIBRARIES.as_ref()?.1.as_ref().err()?;
+    let cause = std::error::Error::source(error).unwrap_or(error);
+    Some(format!(
+        "there is an NVIDIA driver, but libtorch's CUDA library did not load ({cause}); use a CUDA build of libtorch"
+    ))
+}
 
 /// Must come before any other use of libtorch, which looks for CUDA only once.
 pub(crate) fn load() {
@@ -28,13 +38,17 @@ pub(crate) fn load() {
 }
 
 pub(crate) fn devices() -> usize {
-    if LIBRARIES.is_some() { tch::Cuda::device_count().try_into().unwrap_or(0) } else { 0 }
+    if matches!(*LIBRARIES, Some((_, Ok(_)))) {
+        tch::Cuda::device_count().try_into().unwrap_or(0)
+    } else {
+        0
+    }
 }
 
 /// GPUs have bf16 instructions from compute capability 8.
 pub(crate) fn has_bf16(number: usize) -> bool {
     let major = || {
-        let ([driver, _], mut device, mut major) = (LIBRARIES.as_ref()?, 0, 0);
+        let ((driver, _), mut device, mut major) = (LIBRARIES.as_ref()?, 0, 0);
         // SAFETY: the signatures are those of `cuda.h`, and the pointers are to live integers.
         let failed = unsafe {
             driver.get::<unsafe extern "system" fn(c_uint) -> c_int>(b"cuInit").ok()?(0) != 0

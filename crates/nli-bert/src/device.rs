@@ -112,6 +112,9 @@ fn cpu_has_bf16() -> bool {
 impl Placement {
     pub fn new(device: Device, precision: Precision) -> Result<Self> {
         cuda::load();
+        if let (Device::Cuda(_), Some(failure)) = (device, cuda::failure()) {
+            return Err(Error::setting("device", failure));
+        }
         let gpus = if device == Device::Cpu { 0 } else { cuda::devices() };
         Self::among(device, precision, gpus, |gpu| gpu.map_or_else(cpu_has_bf16, cuda::has_bf16))
     }
@@ -143,6 +146,7 @@ impl Placement {
     pub fn announce(self, context: &Context) {
         let Self { device, precision, is_slow } = self;
         context.announce(format!("BERT runs on {device} in {precision}"));
+        cuda::failure().into_iter().for_each(|failure| context.announce(failure));
         if is_slow {
             context.warn_now(format!("{device} has no bf16 instructions, so bf16 may be 200 times slower than f32; use --precision auto"));
         }

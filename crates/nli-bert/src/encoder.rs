@@ -28,6 +28,8 @@ pub(crate) struct Opened {
     pub config: Config,
     pub reading: Reading,
     pub placement: Placement,
+    /// As it was asked for, which may be `Auto`.
+    pub precision: Precision,
     checkpoint: Checkpoint,
     random_weights: bool,
 }
@@ -132,6 +134,7 @@ impl Encoder {
             config: checkpoint.config.clone(),
             reading,
             placement,
+            precision: self.precision,
             checkpoint,
             random_weights: self.random_weights,
         })

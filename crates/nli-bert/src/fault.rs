@@ -22,7 +22,7 @@ impl From<TchError> for Fault {
         Self(match first.contains("out of memory") || first.contains("can't allocate memory") {
             true => Error::data(
                 "the device ran out of memory; lower --batch-size, or keep the batch and take it in \
-                 smaller passes with --set bert.pass_tokens=2048, or use a smaller checkpoint",
+                 smaller passes with --set bert.pass_tokens=2048, or use a smaller checkpoint or --device cpu",
             ),
             false => Error::Other(format!("libtorch failed: {first}").into()),
         })

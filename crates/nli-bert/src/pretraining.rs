@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use nli_core::{Context, Result, Spec, View};
+use nli_core::{Context, Error, Result, Spec, View};
 
 use crate::checkpoint::{self, Special};
 use crate::network::to_host;
@@ -44,6 +44,14 @@ impl Pretraining {
     ) -> Result<TrainingLog> {
         self.schedule.check()?;
         let opened = self.encoder.open(context)?;
+        let whole = |path: &Path| std::path::absolute(path).map_err(|error| Error::io(path, error));
+        if let Some(run_folder) = context.run_folder()
+            && whole(run_folder)?.starts_with(whole(folder.as_ref())?)
+        {
+            return Err(Error::data(
+                "the run folder is inside the new checkpoint's folder; keep them apart",
+            ));
+        }
         checkpoint::prepare_folder(folder.as_ref())?;
         let tokeniser = &opened.reading.tokeniser;
         let [training, validation] = &Example::of(

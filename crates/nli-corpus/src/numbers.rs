@@ -16,7 +16,7 @@ const NOT_FEATURES: [&str; 5] = ["l1", "label", "gold", "author", "fold"];
 pub(crate) fn table(sheet: Sheet, file: &Place) -> Result<Table> {
     let rows = sheet.rows.iter().map(flatten).collect::<Result<Vec<_>>>()?;
     let cells = rows.iter().flat_map(|(_, cells)| cells);
-    let numeric = cells.filter(|(_, value)| value.replace(',', ".").parse::<f32>().is_ok());
+    let numeric = cells.filter(|(_, value)| looks_like_a_number(value));
     let names: IndexSet<&str> = numeric.map(|(name, _)| name.as_str()).collect();
     if names.is_empty() {
         return Err(Error::input(file.clone(), "no column holds numbers; give ids and numbers"));
@@ -40,6 +40,14 @@ pub(crate) fn table(sheet: Sheet, file: &Place) -> Result<Table> {
         table.insert(id, values).map_err(|error| fault(error.to_string()))?;
     }
     Ok(table)
+}
+
+/// Also as a spreadsheet shows one. Such a column is then refused, and not passed over as text.
+fn looks_like_a_number(value: &str) -> bool {
+    let plain = value
+        .replace('−', "-")
+        .replace(|c: char| c.is_whitespace() || ",.'’%$€£()".contains(c), "");
+    plain.parse::<f32>().is_ok()
 }
 
 /// A row's id, and its other cells with each item of an array or object as a cell.

@@ -17,8 +17,10 @@ pub fn read(path: impl AsRef<Path>) -> Result<Corpus> {
 }
 
 /// Reads a whole file of UTF-8, or of UTF-16 with a byte-order mark, as the corpus readers do.
+///
+/// Every line end becomes `\n`.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
-    read_file(path.as_ref(), UTF_8)
+    Ok(read_file(path.as_ref(), UTF_8)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Reads corpora, where the defaults of [`read`] need changing.

@@ -146,6 +146,33 @@ fn tables_join_by_id_and_leave_labels_out() {
     for bad in ["id;x\n1;2\n2;1,5\n", "id,x\n1,2\n2,\n", "id,x\n1,2\n2,NaN\n", "id,x\n1,2\n1,3\n"] {
         assert!(table("t.csv", bad).unwrap_err().to_string().contains("line 3"), "{bad}");
     }
+    for shown in ["1,000.25", "12%", "−3", "1 000"] {
+        let refusal = table("t.csv", &format!("id;x;y\n1;2;{shown}\n")).unwrap_err().to_string();
+        assert!(refusal.contains("\"y\"") && refusal.contains("plain number"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_word_list_reads_alike_in_every_layout() {
+    let list = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, text).unwrap();
+        nli_corpus::read_word_list(&file).map_err(|error| error.to_string())
+    };
+    let expected = [("glad", "joy"), ("glad", "trust")]
+        .map(|(word, category)| (word.to_owned(), category.to_owned()));
+    for text in [
+        "glad,joy,trust",
+        "glad\tjoy\t1\rglad\tfear\t0\rglad\ttrust\t1\r",
+        "word,category,is\nglad,joy,1\nglad,fear,0\nglad,trust,1\n",
+        "Note;Category;Word\r\nsure;joy;glad\r\n;;\r\n;trust;glad\r\n",
+    ] {
+        assert_eq!(list(text).unwrap(), expected, "{text}");
+    }
+    assert!(
+        list("a,joy\nb,Joy.").unwrap_err().contains("line 2: the category \"Joy.\" was \"joy\"")
+    );
+    assert!(list("word,category\n").unwrap_err().contains("no words"));
 }
 
 #[test]

@@ -59,6 +59,18 @@ impl Source {
             layer == Layer::Dependencies
                 || texts.iter().any(|text| !text.is_blank() && is_annotated(text))
         };
+        let has_own = view
+            .records()
+            .any(|record| layer.fields().iter().any(|name| record.field(name).is_some()));
+        if has_own
+            && matches!(self, Self::Auto | Self::Supplied)
+            && view.rows().any(|row| row.span.is_some())
+        {
+            return Err(Error::setting(
+                "annotator",
+                "supplied annotation is of whole texts, and cannot serve their chunks; do not chunk, or name another annotator, such as \"english\"",
+            ));
+        }
         let mut annotator = match self {
             Self::Auto if !is_supplied() => Annotator::english(),
             Self::Auto | Self::Supplied => {

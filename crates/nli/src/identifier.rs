@@ -51,6 +51,15 @@ impl Identifier {
     }
 
     fn from_part(part: &Part, registry: &Registry) -> Result<Self> {
+        if part.kind() != KIND {
+            let kind = part.kind();
+            return Err(Error::setting(
+                "",
+                format!(
+                    "this file holds no model but is of the kind {kind:?}; give a file written by `nli train`"
+                ),
+            ));
+        }
         part.expect(KIND, 1)?;
         let model = registry.load::<dyn Model>(part.child("model")?)?;
         let label_sizes: Vec<usize> = part.get("label_sizes")?;

@@ -138,4 +138,9 @@ fn pretraining_lowers_the_loss_on_new_texts_and_gives_a_checkpoint() {
             != fit(&bert(in_f32(TINY)), easy(2, 1), &Context::new()).unwrap().0
     );
     assert_refused(pretraining.run(&texts, &folder, &Context::new()), &["not empty"]);
+    let nested = Context::new().with_run_folder(folder.path().join("new/run"));
+    assert_refused(
+        pretraining.run(&texts, folder.path().join("new"), &nested),
+        &["keep them apart"],
+    );
 }

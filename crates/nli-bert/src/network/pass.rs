@@ -31,15 +31,20 @@ pub(crate) fn indices(values: impl IntoIterator<Item = i64>, device: Device) -> 
 }
 
 /// Runs of texts with at most `tokens` in all, or else with one text.
+///
+/// Padded to its longest text, a run has at most twice that many.
 pub(crate) fn runs(lengths: impl IntoIterator<Item = usize>, tokens: usize) -> Vec<Range<usize>> {
-    let (mut runs, mut held) = (Vec::<Range<usize>>::new(), 0);
+    let (mut runs, mut held, mut longest) = (Vec::<Range<usize>>::new(), 0, 0);
     for (text, length) in lengths.into_iter().enumerate() {
-        held += length;
-        match runs.last_mut().filter(|_| held <= tokens) {
+        (held, longest) = (held + length, longest.max(length));
+        match runs
+            .last_mut()
+            .filter(|run| held <= tokens && (run.len() + 1) * longest / 2 <= tokens)
+        {
             Some(run) => run.end += 1,
             None => {
                 runs.push(text..text + 1);
-                held = length;
+                (held, longest) = (length, length);
             }
         }
     }
@@ -62,8 +67,8 @@ impl Pass {
             lengths.iter().scan(0, |end, length| Some(std::mem::replace(end, *end + length))),
         );
         let padding = || -> Fallible<Padding> {
-            // Fused kernels want the mask's rows aligned.
-            let longest = (lengths.iter().copied().max().unwrap_or(0) + 15) / 16 * 16;
+            // Fused kernels want the mask's rows aligned, and some are built anew for each shape.
+            let longest = (lengths.iter().copied().max().unwrap_or(0) + 63) / 64 * 64;
             let grid = || {
                 firsts.iter().zip(&lengths).flat_map(|(&first, &length)| {
                     (0..longest).map(move |at| (first + at % length, at < length))
@@ -147,5 +152,16 @@ impl Pass {
             })?);
         }
         Ok(Tensor::f_cat(&attended, 0)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_is_bounded_with_and_without_padding() {
+        assert_eq!(runs([60, 40, 1, 500], 100), [0..2, 2..3, 3..4]);
+        assert_eq!(runs([50].into_iter().chain([1; 20]), 100), [0..4, 4..21]);
     }
 }

@@ -69,7 +69,7 @@ impl Run<'_> {
             .with("config", &self.opened.config);
         let method = method
             .with("seed", context.seed().to_string())
-            .with("precision", placement.precision)
+            .with("precision", self.opened.precision)
             .to_string();
         let path = context
             .run_folder()

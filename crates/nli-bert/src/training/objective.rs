@@ -41,7 +41,9 @@ impl Example {
                 .push(Self { class: targets[window.row] as i64, ids: window.ids });
         }
         if sides[0].is_empty() {
-            return Err(nli_core::Error::no_features("bert"));
+            return Err(nli_core::Error::data(
+                "all of BERT's training texts are empty; check that the right column is read as the text",
+            ));
         }
         Ok(sides)
     }

@@ -1,7 +1,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use nli::syntax::{Annotator, Sentence, Tree, conllu, ptb};
 use nli::text::Text;
 use rayon::prelude::*;
@@ -30,6 +30,9 @@ pub struct Annotate {
     /// Read one sentence a line, with spaces between its tokens
     #[arg(long, alias = "tokenised")]
     tokenized: bool,
+    /// Start each document's trees with a `# newdoc id` line, as --annotations needs
+    #[arg(long)]
+    ids: bool,
     /// Use a file written by `nli train-annotator` [default: the English models]
     #[arg(long, value_name = "FILE")]
     annotator: Option<PathBuf>,
@@ -41,8 +44,15 @@ type Analysis = (Sentence, Option<Tree>);
 
 impl Annotate {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let annotator =
-            self.annotator.as_ref().map_or_else(|| Ok(Annotator::english()), Annotator::load)?;
+        ensure!(
+            self.reading.files().next().is_none(),
+            "annotate makes new annotation, and reads neither --annotations nor --join; leave them out"
+        );
+        let annotator = self
+            .annotator
+            .as_ref()
+            .filter(|path| path.as_os_str() != "english")
+            .map_or_else(|| Ok(Annotator::english()), Annotator::load)?;
         let mut out = BufWriter::new(io::stdout().lock());
         for input in &self.inputs {
             let corpus = self.reading.read(input)?;
@@ -91,7 +101,7 @@ impl Annotate {
         tags: conllu::Tags,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        if self.format == Format::Conllu && !analyses.is_empty() {
+        if (self.ids || self.format == Format::Conllu) && !analyses.is_empty() {
             writeln!(out, "# newdoc id = {}", safe(id))?;
         }
         analyses.iter().try_for_each(|(sentence, tree)| {

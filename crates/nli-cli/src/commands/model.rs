@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use nli::Identifier;
+use nli::{Identifier, Recipe};
 use serde_json::json;
 
 use crate::session::Session;
@@ -25,6 +25,15 @@ impl ShowModel {
         let identifier = Identifier::load(&self.model)?;
         if let Some(folder) = &self.export {
             crate::bert::export(&identifier, folder)?;
+            let recipe = Recipe::from_toml(identifier.recipe_toml(), &nli::registry())?;
+            for kind in ["masked", "chunked", "calibrated", "stack", "mean", "vote"]
+                .into_iter()
+                .filter(|kind| recipe.has(kind))
+            {
+                session.context.warn(format!(
+                    "only BERT was exported, without the {kind:?} learner around it"
+                ));
+            }
             let folder = folder.to_string_lossy();
             return session
                 .print([json!({ "folder": folder })], || format!("saved {}", safe(&folder)));

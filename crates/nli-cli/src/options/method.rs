@@ -28,6 +28,11 @@ pub struct MethodOptions {
 impl MethodOptions {
     pub fn recipe(&self, context: &Context) -> Result<Recipe> {
         let (mut recipe, registry) = (Self::find(&self.recipe)?, nli::registry());
+        recipe = if self.calibrate { recipe.calibrated() } else { recipe };
+        recipe = if self.mask_names { recipe.masked() } else { recipe };
+        if self.bert.run_dir.is_some() && !recipe.has("bert") {
+            context.warn("--run-dir keeps only BERT's state, and this recipe does not train BERT");
+        }
         for Override { key, value, kinds } in self.bert.overrides() {
             let (flag, kinds) = (
                 key.replace('_', "-"),
@@ -52,8 +57,7 @@ impl MethodOptions {
                 .set(kind, key, value, &registry)
                 .map_err(|error| anyhow!("--set {kind}.{key}: {error}"))?;
         }
-        let recipe = if self.calibrate { recipe.calibrated() } else { recipe };
-        Ok(if self.mask_names { recipe.masked() } else { recipe })
+        Ok(recipe)
     }
 
     /// A built-in name wins over a file of that name, which `./` then reaches.

@@ -42,6 +42,9 @@ fn printed_annotation_can_be_supplied_again_and_trained_on() {
     desk.write("all.conllu", desk.run("annotate corpus.jsonl").out);
     assert_eq!(log_loss("supplied", " --annotations all.conllu"), log_loss("english", ""));
 
+    desk.write("all.ptb", desk.run("annotate corpus.jsonl --format ptb --ids").out);
+    assert_eq!(log_loss("supplied", " --annotations all.ptb"), log_loss("english", ""));
+
     let trained =
         desk.run("train-annotator all.conllu --out own.nli --test all.conllu --json").json();
     assert!(trained["test"]["tags"].as_f64().unwrap() > 0.9);
@@ -50,6 +53,12 @@ fn printed_annotation_can_be_supplied_again_and_trained_on() {
         .says(1, &["no parser", "--trees"]);
     desk.pipe("Hi", "annotate - --annotator all.conllu")
         .says(1, &["all.conllu", "not an annotator"]);
+
+    desk.run("model own.nli").says(1, &["own.nli", "annotator", "nli train"]);
+    desk.run(
+        "evaluate corpus.jsonl --recipe nb-word --mask-names --set masked.annotator=own.nli --json",
+    )
+    .json();
 
     desk.write("other.conllu", "1\tHi\thi\tINTJ\t_\t_\t_\t_\t_\t_\n");
     desk.run("evaluate corpus.jsonl --annotations other.conllu")

@@ -65,7 +65,9 @@ fn add_line(sentence: &mut Sentence, line: &str, tags: Tags) -> Result<(), Strin
     }
     let tag = if tags == Tags::Xpos && xpos != "_" { xpos } else { upos };
     if tag == "_" {
-        return Err(format!("{form:?} has no tag; tag every word"));
+        return Err(format!(
+            "{form:?} has no tag in the UPOS column; tag every word, or read the XPOS column with --tags xpos"
+        ));
     }
     let lemma = normal(if lemma == "_" && form != "_" { "" } else { lemma });
     sentence.words.push(Word { form: normal(form), tag: tag.into(), lemma, span: 0..0 });
