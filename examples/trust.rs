@@ -5,6 +5,7 @@
 mod common;
 
 use common::{Named, header, row};
+use nli::ContentCheck;
 use nli::core::View;
 use nli::eval::Report;
 use nli::prelude::*;
@@ -34,7 +35,7 @@ fn cell(figure: Option<f64>) -> String {
 
 /// The rows of a view as documents, each text cut into pieces by `cut`.
 fn pieces(view: &View, cut: impl Fn(&str) -> Vec<String>) -> nli::Result<Corpus> {
-    let texts = view.text_batches().collect::<nli::Result<Vec<_>>>()?.concat();
+    let texts = view.texts()?;
     let each = view.records().zip(&texts).flat_map(|(record, text)| {
         cut(text).into_iter().map(|piece| Document::from_parts(record.clone(), piece))
     });
@@ -84,6 +85,13 @@ fn main() -> nli::Result<()> {
         "Accuracy / macro-F1 with `--balanced`",
         balanced.iter().map(|r| format!("{:.3} / {:.3}", r.accuracy, r.macro_f1)),
     );
+
+    let content = |named: &Named| {
+        ContentCheck::run(&recipe, &named.corpus, &named.protocol(), &Context::new())
+    };
+    let content = corpora.iter().map(content).collect::<nli::Result<Vec<_>>>()?;
+    row("Accuracy with names masked", content.iter().map(|check| cell(Some(check.names_masked))));
+    row("Accuracy with topics held out", content.iter().map(|check| cell(check.topics_held_out)));
 
     header("Excerpts: accuracy / calibration error / coverage", &corpora, &[]);
     for words in SHORT_WORDS {

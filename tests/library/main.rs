@@ -6,10 +6,20 @@ mod chunks;
 mod conformance;
 mod ensembles;
 mod evaluation;
+mod evidence;
+mod explanation;
+#[cfg(feature = "xlsx")]
+mod files;
+mod fuzz;
+mod layouts;
 mod outside;
+mod preparation;
 mod real_corpora;
 mod recipes;
+mod replication;
+mod saved;
 mod sklearn;
+mod streaming;
 mod syntax;
 mod treebanks;
 mod verdicts;
@@ -39,6 +49,16 @@ fn shared(path: &str) -> Option<PathBuf> {
 /// Easy synthetic texts under the labels `a`, `b` and `c`, two for each author.
 fn easy(per_label: usize, seed: u64) -> Vec<Document> {
     documents(&["a", "b", "c"], per_label, seed)
+}
+
+/// Writes a file, and the folders that it is in.
+fn write(path: impl AsRef<std::path::Path>, contents: impl AsRef<[u8]>) {
+    std::fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    std::fs::write(path, contents).unwrap();
+}
+
+fn texts(corpus: &Corpus) -> Vec<String> {
+    corpus.view().texts().unwrap().into_iter().map(String::from).collect()
 }
 
 fn words() -> Pipeline {

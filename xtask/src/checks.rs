@@ -1,48 +1,57 @@
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::cmd;
 
-use crate::gpu_check;
-use crate::libtorch;
 use crate::workspace::Workspace;
+use crate::{gpu_check, install, libtorch, programs};
 
 const ALL: [&str; 3] = ["--workspace", "--features", "bert"];
-const PLUGIN: [&str; 2] = ["--manifest-path", "examples/plugin/Cargo.toml"];
-
-/// Gives the crate outside the workspace the versions that the workspace was tested with.
-fn lock_plugin(shell: &Shell) -> Result<()> {
-    Ok(shell.copy_file("Cargo.lock", "examples/plugin/Cargo.lock")?)
-}
 
 pub fn test(workspace: &Workspace) -> Result<()> {
-    let shell = &workspace.shell;
-    lock_plugin(shell)?;
+    let (shell, built) = (&workspace.shell, workspace.target.join("debug"));
     let transformers = libtorch::transformers(workspace)?;
+    let (has_slurm, browser) = programs::provide(workspace)?;
     shell.set_var("NLI_TRANSFORMERS_PYTHON", &transformers);
-    cmd!(shell, "cargo test {ALL...} --all-targets").run()?;
-    cmd!(shell, "cargo test {ALL...} --doc").run()?;
-    cmd!(shell, "cargo build {ALL...} --bins --tests --examples").run()?;
+    shell.set_var("NLI_EXAMPLES", built.join("examples"));
+    if has_slurm {
+        shell.set_var("NLI_SLURM", "1");
+    }
+    cmd!(shell, "cargo test {ALL...}").run()?;
+    cmd!(shell, "cargo test {ALL...} --bench '*'").run()?;
+
     gpu_check::rehearse(workspace, &transformers)?;
     for example in ["accuracy", "trust"] {
-        shell.cmd(workspace.target.join("debug/examples").join(example)).run()?;
+        shell.cmd(built.join("examples").join(example)).run()?;
     }
-    cmd!(shell, "cargo test {PLUGIN...} --all-targets").run()?;
-    Ok(())
+    match browser {
+        Some(browser) => {
+            let (python, nli, pictures) = (
+                workspace.python_with(&["playwright"])?,
+                built.join("nli"),
+                workspace.target.join("screenshots"),
+            );
+            cmd!(shell, "{python} -B tests/browser/report.py {nli} {browser} {pictures}").run()?;
+        }
+        None => eprintln!("skipping the tests on the report: Chromium is not installed"),
+    }
+    install::check(workspace, false)
 }
 
 pub fn lint(workspace: &Workspace) -> Result<()> {
     let shell = &workspace.shell;
-    lock_plugin(shell)?;
     libtorch::provide(workspace)?;
-    for project in [&ALL[..], &["--package", "nli-cli"], &PLUGIN] {
-        cmd!(shell, "cargo clippy {project...} --all-targets -- -D warnings").run()?;
-    }
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo fmt {PLUGIN...} --check").run()?;
+    cmd!(shell, "cargo fmt --manifest-path examples/plugin/Cargo.toml --check").run()?;
+    cmd!(shell, "cargo clippy {ALL...} --all-targets -- -D warnings").run()?;
+    // nli-bert stays in the build, so the dependencies keep their features and are not checked again.
+    cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
     cmd!(shell, "cargo doc {ALL...} --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
 
     let python = workspace.python_with(&["ruff", "mypy", "scikit-learn"])?;
-    cmd!(shell, "{python} -m ruff check scripts").run()?;
-    cmd!(shell, "{python} -m ruff format --check scripts").run()?;
-    cmd!(shell, "{python} -m mypy --strict --ignore-missing-imports scripts").run()?;
+    cmd!(shell, "{python} -m ruff check --config scripts/ruff.toml scripts tests").run()?;
+    cmd!(shell, "{python} -m ruff format --config scripts/ruff.toml --check scripts tests")
+        .run()?;
+    cmd!(shell, "{python} -m mypy --strict --ignore-missing-imports scripts")
+        .env_remove("PYTHONPATH")
+        .run()?;
     Ok(())
 }

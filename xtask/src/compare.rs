@@ -6,7 +6,7 @@ use serde_json::Value;
 use xshell::{Shell, cmd};
 
 use crate::compare_bert::Contest;
-use crate::generate::Generate;
+use crate::generate::Shape;
 use crate::measure::{Run, machine};
 use crate::pages::{splice, table};
 use crate::workspace::Workspace;
@@ -42,6 +42,7 @@ enum Table {
     Evaluation,
     Models,
     Agreement,
+    Scale,
     BertSpeed,
     BertLearning,
 }
@@ -71,14 +72,19 @@ impl Compare {
                     ("models", timed(models(shell, &nli, &shared.join("data").join(TIMING))?)?)
                 }
                 Table::Agreement => ("agreement", agreement(shell, &nli, &python()?, &shared)?),
+                Table::Scale => ("scale", timed(crate::compare_scale::measure(shell, &nli)?)?),
                 Table::BertSpeed => {
                     ("speed", timed(Contest::new(workspace, &nli, &shared)?.speed()?)?)
                 }
                 Table::BertLearning => {
-                    ("learning", timed(Contest::new(workspace, &nli, &shared)?.learning()?)?)
+                    ("learning", Contest::new(workspace, &nli, &shared)?.learning()?)
                 }
             };
-            let page = if wanted.is_bert() { "docs/bert.md" } else { "docs/performance.md" };
+            let page = match wanted {
+                Table::Scale => "docs/scale.md",
+                _ if wanted.is_bert() => "docs/bert.md",
+                _ => "docs/performance.md",
+            };
             println!("{table}");
             shell.write_file(page, splice(&shell.read_file(page)?, name, &table)?)?;
         }
@@ -150,7 +156,7 @@ fn models(shell: &Shell, nli: &Path, timing: &Path) -> Result<String> {
     let folder = shell.create_temp_dir()?;
     let [generated, model, essay] =
         ["corpus.jsonl", "model.nli", "essay.txt"].map(|name| folder.path().join(name));
-    Generate::like_toefl11(&generated).run()?;
+    Shape::TOEFL11.write(&generated)?;
     shell.copy_file("samples/new-essay.txt", &essay)?;
 
     let mut rows = Vec::new();

@@ -76,7 +76,7 @@ impl<'a> Contest<'a> {
     /// The tiny BERT on a real task, with three seeds.
     pub fn learning(&self) -> Result<String> {
         let (Self { shell, nli, .. }, corpus) = (self, self.shared.join("data/timing-en.jsonl.gz"));
-        let (mut ours, mut peers) = (Vec::new(), Vec::new());
+        let (mut alike, mut published, mut peers) = (Vec::new(), Vec::new(), Vec::new());
         for seed in ["0", "1", "2"] {
             let settings = &[
                 "--checkpoint",
@@ -90,23 +90,32 @@ impl<'a> Contest<'a> {
                 "--seed",
                 seed,
             ];
-            ours.push(Run::of(cmd!(shell, "{nli} evaluate {corpus} --recipe bert --fold-column fold --only-fold 0 --json {settings...}"))?);
+            let ours = || {
+                cmd!(
+                    shell,
+                    "{nli} evaluate {corpus} --recipe bert --fold-column fold --only-fold 0 --json {settings...}"
+                )
+            };
+            alike.push(Run::of(ours().args(["--set", "bert.optimiser=adamw"]))?);
+            published.push(Run::of(ours())?);
             peers.push(self.peer(&corpus, settings)?);
         }
         let row = |name: &str, runs: &[Run]| -> Result<Vec<String>> {
             let mut accuracies =
                 runs.iter().map(|run| run.figure("accuracy")).collect::<Result<Vec<_>>>()?;
             accuracies.push(accuracies.iter().sum::<f64>() / 3.0);
-            let seconds = format!("{:.0}", runs.iter().map(|run| run.seconds).sum::<f64>() / 3.0);
             Ok([name.into()]
                 .into_iter()
                 .chain(accuracies.iter().map(|accuracy| format!("{accuracy:.3}")))
-                .chain([seconds])
                 .collect())
         };
         Ok(table(
-            &["System", "Seed 0", "Seed 1", "Seed 2", "Mean", "Seconds a run"],
-            &[row("`bert`", &ours)?, row("Transformers", &peers)?],
+            &["System", "Seed 0", "Seed 1", "Seed 2", "Mean"],
+            &[
+                row("Transformers, AdamW", &peers)?,
+                row("`bert`, AdamW", &alike)?,
+                row("`bert`, BertAdam", &published)?,
+            ],
         ))
     }
 }

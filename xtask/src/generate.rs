@@ -30,20 +30,56 @@ const BATCH_TEXTS: u64 = 4096;
 pub struct Generate {
     /// The JSON Lines file to write
     out: PathBuf,
-    #[arg(long, default_value_t = 12_000)]
-    texts: u64,
+    /// The real corpus whose sizes are the defaults
+    #[arg(long, value_enum, default_value = "toefl11")]
+    like: Like,
+    #[arg(long)]
+    texts: Option<u64>,
     /// The number of words in a text
-    #[arg(long, default_value_t = 350)]
-    words: u32,
-    #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u64).range(1..))]
-    labels: u64,
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
-    texts_per_author: u64,
+    #[arg(long)]
+    words: Option<u32>,
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    labels: Option<u64>,
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    texts_per_author: Option<u64>,
     /// The share of the words that are drawn from the label's own favourites
-    #[arg(long, default_value_t = 0.02)]
-    signal: f64,
+    #[arg(long)]
+    signal: Option<f64>,
     #[arg(long, default_value_t = 0)]
     seed: u64,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Like {
+    /// 12,000 texts of 350 words under 11 labels
+    Toefl11,
+    /// 1,491,198 texts of 400 words under 23 labels, 40 for each author
+    Reddit,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    texts: u64,
+    seed: u64,
+    words: u32,
+    labels: u64,
+    texts_per_author: u64,
+    signal: f64,
+}
+
+impl Generate {
+    pub fn run(&self) -> Result<()> {
+        let usual = [Shape::TOEFL11, Shape::REDDIT][self.like as usize];
+        let shape = Shape {
+            texts: self.texts.unwrap_or(usual.texts),
+            words: self.words.unwrap_or(usual.words),
+            labels: self.labels.unwrap_or(usual.labels),
+            texts_per_author: self.texts_per_author.unwrap_or(usual.texts_per_author),
+            signal: self.signal.unwrap_or(usual.signal),
+            seed: self.seed,
+        };
+        shape.write(&self.out)
+    }
 }
 
 /// A number from 0 to 1 that depends only on the two keys (the finaliser of SplitMix64).
@@ -73,21 +109,25 @@ fn spell(word: u64, text: &mut String) {
     }
 }
 
-impl Generate {
-    pub fn like_toefl11(out: &Path) -> Self {
-        Self {
-            out: out.into(),
-            texts: 12_000,
-            words: 350,
-            labels: 11,
-            texts_per_author: 1,
-            signal: 0.02,
-            seed: 0,
-        }
+impl Shape {
+    pub const TOEFL11: Self =
+        Self { texts: 12_000, words: 350, labels: 11, texts_per_author: 1, signal: 0.02, seed: 0 };
+    /// The signal is so weak that `nb-word` gets about half of the texts right.
+    pub const REDDIT: Self = Self {
+        texts: 1_491_198,
+        words: 400,
+        labels: 23,
+        texts_per_author: 40,
+        signal: 0.02,
+        seed: 0,
+    };
+
+    pub fn sized(self, texts: u64, seed: u64) -> Self {
+        Self { texts, seed, ..self }
     }
 
-    pub fn run(&self) -> Result<()> {
-        let file = File::create(&self.out).with_context(|| self.out.display().to_string())?;
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let file = File::create(path).with_context(|| path.display().to_string())?;
         let mut out = BufWriter::new(file);
         for first in (0..self.texts).step_by(BATCH_TEXTS as usize) {
             let numbers = (first..self.texts.min(first + BATCH_TEXTS)).into_par_iter();

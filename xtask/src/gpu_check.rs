@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
 
-use crate::generate::Generate;
+use crate::generate::Shape;
 use crate::workspace::Workspace;
 
 const MOST_BYTES: u64 = 64 << 20;
@@ -74,7 +74,7 @@ fn pack(shell: &Shell, binary: &Path, shared: Option<&Path>, folder: &Path) -> R
     let folder = shell.create_dir(folder)?;
     let (stripped, texts) = (folder.join("nli"), folder.join("texts.jsonl"));
     cmd!(shell, "strip -o {stripped} {binary}").run()?;
-    Generate::like_toefl11(&texts).run()?;
+    Shape::TOEFL11.write(&texts)?;
     shell.write_file(folder.join("vocab.txt"), vocabulary(&shell.read_file(&texts)?)?)?;
     // Every size that is left out is BERT-base's.
     shell.write_file(

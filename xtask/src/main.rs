@@ -3,11 +3,14 @@
 mod checks;
 mod compare;
 mod compare_bert;
+mod compare_scale;
 mod generate;
 mod gpu_check;
+mod install;
 mod libtorch;
 mod measure;
 mod pages;
+mod programs;
 mod train_syntax;
 mod workspace;
 
@@ -22,10 +25,12 @@ use crate::workspace::Workspace;
 enum Task {
     /// Find or install libtorch, and build target/release/nli with BERT
     Build,
-    /// Run every test, the examples and one pass of each benchmark
+    /// Run every test, the examples, one pass of each benchmark, and the installs without BERT
     Test,
     /// Check formatting, lints and the API docs, and the Python scripts
     Lint,
+    /// Install by git URL and from packages, with and without BERT, and build each library alone
+    CheckInstall,
     /// Time nli beside scikit-learn and Transformers, and rewrite the tables of docs/performance.md
     Compare(compare::Compare),
     /// Write a synthetic corpus of any size
@@ -43,6 +48,7 @@ fn main() -> Result<()> {
             .map(|binary| println!("built {}", binary.display())),
         Task::GpuCheck(task) => task.run(&Workspace::new()?),
         Task::Test => checks::test(&Workspace::new()?),
+        Task::CheckInstall => install::check(&Workspace::new()?, true),
         Task::Lint => checks::lint(&Workspace::new()?),
         Task::Compare(task) => task.run(&Workspace::new()?),
         Task::Generate(task) => task.run(),

@@ -3,9 +3,10 @@ use std::sync::Arc;
 
 use nli_chunk::Combine;
 use nli_core::{
-    Abstention, Context, Error, Labels, Learner, Model, Part, Registry, Result, ScoreKind, Scores,
-    Spec, View, argmax,
+    Abstention, Context, Error, Evidence, Labels, Learner, Model, Part, Registry, Result,
+    ScoreKind, Scores, Spec, View, argmax,
 };
+use nli_text::Texts;
 use serde::Deserialize;
 
 use crate::network::Head;
@@ -112,14 +113,14 @@ impl Tuned {
 
     fn warn_of_collapse(&self, examples: &[Example], context: &Context) -> Result<()> {
         let mut by_class = vec![Vec::new(); self.labels.len()];
-        examples.iter().for_each(|example| by_class[example.class as usize].push(&example.ids[..]));
+        examples.iter().for_each(|example| by_class[example.class as usize].push(example));
         let in_turn = (0..COLLAPSE_SAMPLE)
             .flat_map(|turn| by_class.iter().filter_map(move |own| own.get(turn).copied()));
         // Most models give a second answer within the first few.
         let mut only = None;
-        for windows in Vec::from_iter(in_turn.take(COLLAPSE_SAMPLE)).chunks(2) {
+        for windows in Vec::from_iter(in_turn.take(COLLAPSE_SAMPLE).map(Example::ids)).chunks(2) {
             if self
-                .logits(windows, context)?
+                .logits(&Vec::from_iter(windows.iter().map(Vec::as_slice)), context)?
                 .chunks(self.labels.len())
                 .map(argmax)
                 .any(|class| *only.get_or_insert(class) != class)
@@ -161,6 +162,21 @@ impl Model for Tuned {
         self.combine.apply(view, &scores, &parts, self.seed)
     }
 
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        Evidence::check_directions(directions, view, &self.labels)?;
+        let texts = Texts::of(view, context)?;
+        texts
+            .iter()
+            .zip(directions)
+            .map(|(text, direction)| self.scorer.integrated_gradients(text, direction, context))
+            .collect()
+    }
+
     fn save(&self) -> Result<Part> {
         self.scorer.save(
             Part::new(KIND, 1)
@@ -171,16 +187,21 @@ impl Model for Tuned {
     }
 }
 
+/// The saved form of the one fine-tuned BERT in a model.
+pub(crate) fn the_bert_in(model: &dyn Model) -> Result<Part> {
+    match model.save()?.find(KIND)[..] {
+        [part] => Ok(part.clone()),
+        ref all => Err(Error::Unsupported(format!(
+            "this model holds {} fine-tuned BERTs; give one that was trained with --recipe bert",
+            all.len()
+        ))),
+    }
+}
+
 /// Writes the fine-tuned BERT in a model, which may be an ensemble, as a folder that Transformers'
 /// `AutoModelForSequenceClassification` loads. The folder must be new or empty.
 pub fn export(model: &dyn Model, folder: impl AsRef<Path>) -> Result<()> {
-    let whole = model.save()?;
-    let [part] = whole.find(KIND)[..] else {
-        let count = whole.find(KIND).len();
-        return Err(Error::Unsupported(format!(
-            "this model holds {count} fine-tuned BERTs; export one that was trained with --recipe bert"
-        )));
-    };
+    let part = &the_bert_in(model)?;
     let labels: Labels = part.get("labels")?;
     let (config, reading, weights) = saved(part, Head::Classes(labels.len()))?;
     checkpoint::write(folder.as_ref(), &config, &reading.tokeniser, Some(labels.names()), &weights)

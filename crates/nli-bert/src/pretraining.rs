@@ -46,7 +46,7 @@ impl Pretraining {
         let opened = self.encoder.open(context)?;
         let whole = |path: &Path| std::path::absolute(path).map_err(|error| Error::io(path, error));
         if let Some(run_folder) = context.run_folder()
-            && whole(run_folder)?.starts_with(whole(folder.as_ref())?)
+            && whole(run_folder.path())?.starts_with(whole(folder.as_ref())?)
         {
             return Err(Error::data(
                 "the run folder is inside the new checkpoint's folder; keep them apart",

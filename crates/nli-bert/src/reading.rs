@@ -14,6 +14,8 @@ pub(crate) struct Window {
     pub ids: Vec<i64>,
     /// Bytes of the normalised text.
     pub span: Range<usize>,
+    /// Which of the text's word pieces it has.
+    pub pieces: Range<usize>,
 }
 
 impl Window {
@@ -41,18 +43,39 @@ impl Reading {
         let spans = pieces.spans(text.as_str(), &runs);
         runs.into_iter()
             .zip(spans)
-            .map(|(run, span)| Window { row, ids: self.tokeniser.framed(&pieces.ids[run]), span })
+            .map(|(run, span)| Window {
+                row,
+                ids: self.tokeniser.framed(&pieces.ids[run.clone()]),
+                span,
+                pieces: run,
+            })
             .collect()
+    }
+
+    /// Each window of a text, with the span of each of its word pieces.
+    pub fn with_spans(&self, text: &Text) -> Vec<(Window, Vec<Range<usize>>)> {
+        let pieces = self.tokeniser.pieces(text.as_str());
+        let spans = pieces.spans(
+            text.as_str(),
+            &Vec::from_iter((0..pieces.ids.len()).map(|piece| piece..piece + 1)),
+        );
+        let trimmed = |span: &Range<usize>| {
+            span.start..span.start + text.as_str()[span.clone()].trim_end().len()
+        };
+        let placed = |window: Window| {
+            let own = spans[window.pieces.clone()].iter().map(trimmed).collect();
+            (window, own)
+        };
+        self.of_text(0, text).into_iter().map(placed).collect()
     }
 
     /// The windows of each row in turn.
     pub fn of_view(&self, view: &View, context: &Context) -> Result<Vec<Window>> {
-        Ok(Texts::of(view, context)?
-            .to_vec()
-            .into_par_iter()
-            .enumerate()
-            .flat_map_iter(|(row, text)| self.of_text(row, text))
-            .collect())
+        Ok(self.of_texts(&Texts::of(view, context)?.to_vec()))
+    }
+
+    pub fn of_texts(&self, texts: &[&Text]) -> Vec<Window> {
+        texts.par_iter().enumerate().flat_map_iter(|(row, text)| self.of_text(row, text)).collect()
     }
 
     pub fn save(&self, part: Part) -> Result<Part> {

@@ -63,7 +63,7 @@ impl Scorer {
         Self { config, reading, parameters: parameters.into() }
     }
 
-    fn parameters(&self) -> Parameters {
+    pub fn parameters(&self) -> Parameters {
         self.parameters.lock().unwrap_or_else(PoisonError::into_inner).share()
     }
 

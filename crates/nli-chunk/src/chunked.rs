@@ -2,11 +2,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use nli_core::{
-    Context, Error, IntoLearner, Labels, Learner, Model, Part, Registry, Result, Scores, Spec,
-    View, rows_by_group,
+    Context, Error, Evidence, IntoLearner, Labels, Learner, Model, Part, Registry, Result, Scores,
+    Spec, Unit, View, predict_in_batches, rows_by_group,
 };
 use nli_text::{Text, Texts};
-use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::combine::named;
@@ -25,7 +24,7 @@ struct Cutting {
 impl Cutting {
     /// The pieces of a view's rows, and those that each row has. All views of one base share theirs.
     fn pieces(&self, view: &View, context: &Context) -> Result<(View, Vec<Vec<usize>>)> {
-        let spans = |text: &&Text| -> Result<Vec<Range<usize>>> {
+        let spans = |text: &Text| -> Result<Vec<Range<usize>>> {
             let mut spans = self.chunker.spans(text)?;
             // A text with nothing in it still has a row of its own.
             spans.extend(spans.is_empty().then_some(0..text.as_str().len()));
@@ -33,11 +32,7 @@ impl Cutting {
         };
         let (all, owned) =
             &*context.cached(view, &format!("{KIND} {}", self.chunker.spec()), || {
-                let spans = Texts::of(&view.base(), context)?
-                    .to_vec()
-                    .par_iter()
-                    .map(spans)
-                    .collect::<Result<Vec<_>>>()?;
+                let spans = Texts::map(&view.base(), context, spans)?;
                 let owned = runs(spans.iter().map(Vec::len));
                 let placed = spans
                     .into_iter()
@@ -135,6 +130,15 @@ impl Learner for Chunked {
         Ok((self.model(model, context), self.cutting.join(view, &scores, parts, context.seed())?))
     }
 
+    fn units(
+        &self,
+        view: &View,
+        held_out_folds: Option<usize>,
+        context: &Context,
+    ) -> Result<Vec<Unit>> {
+        self.learner.units(&self.cutting.pieces(view, context)?.0, held_out_folds, context)
+    }
+
     fn prepare(&self, view: &View, context: &Context) -> Result<()> {
         self.learner.prepare(&self.cutting.pieces(view, context)?.0, context)
     }
@@ -154,7 +158,40 @@ impl Model for ChunkedModel {
 
     fn predict(&self, view: &View, context: &Context) -> Result<Scores> {
         let (pieces, parts) = self.cutting.pieces(view, context)?;
-        self.cutting.join(view, &self.model.predict(&pieces, context)?, parts, self.seed)
+        self.cutting.join(
+            view,
+            &predict_in_batches(&*self.model, &pieces, context)?,
+            parts,
+            self.seed,
+        )
+    }
+
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        Evidence::check_directions(directions, view, self.labels())?;
+        let (pieces, parts) = self.cutting.pieces(view, context)?;
+        let each = Vec::from_iter(
+            parts
+                .iter()
+                .zip(directions)
+                .flat_map(|(own, direction)| vec![direction.clone(); own.len()]),
+        );
+        let start = |row: &nli_core::Row| row.span.as_ref().map_or(0, |span| span.start);
+        let mut found =
+            self.model.attribute(&pieces, &each, context)?.into_iter().zip(pieces.rows());
+        let joined = view.rows().zip(&parts).map(|(row, own)| {
+            Evidence::merged(found.by_ref().take(own.len()).flat_map(|(evidence, piece)| {
+                let shift = start(piece) - start(row);
+                evidence.into_iter().map(move |one| {
+                    Evidence::new(one.span.start + shift..one.span.end + shift, one.weight)
+                })
+            }))
+        });
+        Ok(joined.collect())
     }
 
     fn save(&self) -> Result<Part> {

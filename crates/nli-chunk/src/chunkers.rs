@@ -62,7 +62,7 @@ impl Chunker for Sentences {
 
 /// The sub-chunks of Steinbakken and Gambäck: whole lines, until the next would pass so many words.
 ///
-/// Words are parted by white space. A line is never cut, however long it is.
+/// Words are parted by white space, and each Han or kana character is one. A line is never cut, however long it is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lines {
@@ -90,7 +90,7 @@ impl Chunker for Lines {
     fn spans(&self, text: &Text) -> Result<Vec<Range<usize>>> {
         let (mut spans, mut start, mut held) = (Vec::<Range<usize>>::new(), 0, 0);
         for line in text.as_str().split('\n') {
-            let (words, end) = (line.split_whitespace().count(), start + line.len());
+            let (words, end) = (nli_text::spaced_words(line), start + line.len());
             match spans.last_mut() {
                 _ if words == 0 => {}
                 Some(last) if held + words <= self.words.get() => {

@@ -227,7 +227,11 @@ impl Lda {
         if width == 0 {
             return Err(Error::no_features(Self::KIND));
         }
-        context.check_memory("LDA", checks::bytes::<f64>(&[width, classes, 6]), "set max_terms")?;
+        context.check_memory(
+            "LDA",
+            self.bytes_per_column(classes) * width as u64,
+            "set max_terms",
+        )?;
         let class = |class| {
             let own: Vec<usize> =
                 (0..rows).filter(|&row| examples.targets()[row] == class).collect();
@@ -267,6 +271,10 @@ impl Estimator for Lda {
 
     fn score_kind(&self) -> ScoreKind {
         ScoreKind::Logits
+    }
+
+    fn bytes_per_column(&self, classes: usize) -> u64 {
+        checks::bytes::<f64>(&[classes, 6])
     }
 
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {

@@ -109,6 +109,30 @@ impl Classifier for Linear {
             .collect())
     }
 
+    fn slopes(&self, row: &Matrix, direction: &[f64]) -> Result<Vec<f64>> {
+        self.score(row)?;
+        let classes = self.classes();
+        let slope = |column: usize| -> f64 {
+            match &self.weights {
+                Weights::Full(weights) => weights[column * classes..][..classes]
+                    .iter()
+                    .zip(direction)
+                    .map(|(&w, d)| f64::from(w) * d)
+                    .sum(),
+                Weights::Quantised(bytes) => {
+                    let bytes = &bytes[column * (classes + 1)..][..classes + 1];
+                    f64::from(power_of_two(bytes[0]))
+                        * bytes[1..]
+                            .iter()
+                            .zip(direction)
+                            .map(|(&w, d)| f64::from(w) * d)
+                            .sum::<f64>()
+                }
+            }
+        };
+        Ok(row.rows().take(1).flat_map(|row| row.iter()).map(|(column, _)| slope(column)).collect())
+    }
+
     fn save(&self) -> Result<Part> {
         let part =
             Part::new(KIND, 1).with("scores", &self.kind)?.with_array("biases", &self.biases);

@@ -80,12 +80,16 @@ impl Estimator for Logistic {
         ScoreKind::Logits
     }
 
+    fn bytes_per_column(&self, classes: usize) -> u64 {
+        checks::bytes::<f64>(&[classes, 2 * HISTORY + 16])
+    }
+
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
         self.check()?;
         let (matrix, classes, rows) =
             (examples.matrix(), examples.classes(), examples.len() as f64);
         let size = matrix.width() * classes;
-        let needed = checks::bytes::<f64>(&[size, 2 * HISTORY + 16]);
+        let needed = self.bytes_per_column(classes) * matrix.width() as u64;
         context.check_memory("logistic regression", needed, "set max_terms or min_df")?;
         // Two classes are usually one sigmoid, whose penalty is twice that of the same softmax.
         let penalty = if classes == 2 { 2.0 } else { 1.0 } / (self.c * rows);

@@ -49,10 +49,14 @@ impl Estimator for NaiveBayes {
         ScoreKind::Logits
     }
 
+    fn bytes_per_column(&self, classes: usize) -> u64 {
+        checks::bytes::<[f32; 3]>(&[classes])
+    }
+
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
         self.check()?;
         let (matrix, classes) = (examples.matrix(), examples.classes());
-        let needed = checks::bytes::<[f32; 3]>(&[matrix.width(), classes]);
+        let needed = self.bytes_per_column(classes) * matrix.width() as u64;
         context.check_memory("naive Bayes", needed, "set max_terms")?;
         let mut counts = vec![self.alpha; matrix.width() * classes];
         let mut totals = vec![self.alpha * matrix.width() as f64; classes];

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use nli::bert::{Pretraining, TrainingLog};
-use nli::core::{Registry, Spec};
+use nli::bert::{AttentionReader, Pretraining, TrainingLog};
+use nli::core::{Evidence, Registry, Spec};
 use nli::{Context, Corpus, Identifier};
 use serde_json::{Map, Value, json};
 
@@ -22,6 +22,28 @@ pub fn registry(options: &DeviceOptions) -> Result<Registry> {
         serde_json::from_value(or_auto(&options.precision))?,
     );
     Ok(registry)
+}
+
+/// For each layer and head, how `[CLS]` shares its attention among the word pieces of a text.
+pub type Attend = Box<dyn Fn(&str) -> Result<Vec<Vec<Vec<Evidence>>>>>;
+
+pub fn attention(identifier: &Identifier, options: &DeviceOptions) -> Result<Attend> {
+    let device = serde_json::from_value(json!(options.device.as_deref().unwrap_or("auto")))?;
+    let reader = AttentionReader::new(&**identifier.model(), device)?;
+    Ok(Box::new(move |text| {
+        let windows = reader.read(text)?;
+        let of = |layer: usize, head: usize| {
+            let pieces = windows.iter().flat_map(|window| {
+                window.spans().iter().zip(window.of(layer, head, 0).unwrap_or_default())
+            });
+            Evidence::merged(
+                pieces.map(|(span, &weight)| Evidence::new(span.clone(), weight.into())),
+            )
+        };
+        let (layers, heads) =
+            windows.first().map_or((0, 0), |first| (first.layers(), first.heads()));
+        Ok((0..layers).map(|layer| (0..heads).map(|head| of(layer, head)).collect()).collect())
+    }))
 }
 
 pub fn export(identifier: &Identifier, folder: &Path) -> Result<()> {

@@ -8,7 +8,6 @@ mod progress;
 mod session;
 mod terminal;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -34,7 +33,8 @@ const EXAMPLES: &str = "Examples:
   nli inspect essays.csv
   nli evaluate essays.csv --recipe lda-stack --hold-out topic
   nli train essays.csv --out essays.nli
-  nli identify essays.nli new-essay.txt --coverage 0.9";
+  nli identify essays.nli new-essay.txt --coverage 0.9 --explain
+  nli explain essays.csv --l1 German --report german.html";
 
 fn main() -> ExitCode {
     let Arguments { command, common } = Arguments::parse();
@@ -43,12 +43,7 @@ fn main() -> ExitCode {
     else {
         return ExitCode::SUCCESS;
     };
-    let cause = match error.downcast_ref() {
-        Some(nli::Error::Io { source, .. }) => Some(source),
-        _ => error.downcast_ref::<io::Error>(),
-    };
-    // A reader such as `head` has all that it wants.
-    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+    if session::is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
     terminal::note("error", &error.to_string());

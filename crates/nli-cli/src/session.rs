@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, bail};
 use bytesize::ByteSize;
 use nli::Context;
+use nli::core::{RunFolder, escape};
 use serde::Serialize;
 
 use crate::progress::Bars;
@@ -25,13 +26,15 @@ pub struct Common {
     /// Seed every random choice
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Choose solvers to fit in this much memory, such as 4G [default: 8GiB]
+    /// Work within this much memory, such as 4G, and keep the rest on disk [default: 8GiB]
     #[arg(long, global = true, value_name = "SIZE")]
     memory: Option<ByteSize>,
 }
 
 pub struct Session {
     pub context: Context,
+    /// The budget, if the user gave one.
+    pub memory: Option<u64>,
     json: bool,
     screen: Arc<Screen>,
 }
@@ -62,6 +65,8 @@ impl Session {
         let context = Context::new()
             .with_seed(common.seed)
             .with_notices(move |notice| for_notices.show(notice.text, notice.is_warning));
+        let run_folder =
+            run_folder.map(|path| RunFolder::open(path, nli::registry())).transpose()?;
         let mut context = run_folder.into_iter().fold(context, Context::with_run_folder);
         if let Some(memory) = common.memory {
             context = context.with_memory(memory.as_u64());
@@ -69,7 +74,12 @@ impl Session {
         if io::stderr().is_terminal() {
             context = context.with_progress(move |progress| for_bars.bars.show(progress));
         }
-        Ok(Self { context, json: common.json, screen })
+        Ok(Self {
+            context,
+            memory: common.memory.map(|size| size.as_u64()),
+            json: common.json,
+            screen,
+        })
     }
 
     pub fn is_json(&self) -> bool {
@@ -101,9 +111,9 @@ pub fn json_lines<T: Serialize>(
     out: &mut dyn Write,
     values: impl IntoIterator<Item = T>,
 ) -> io::Result<()> {
-    values.into_iter().try_for_each(|value| {
-        writeln!(out, "{}", terminal::safe_json(&serde_json::to_string(&value)?))
-    })
+    values
+        .into_iter()
+        .try_for_each(|value| writeln!(out, "{}", escape::json(&serde_json::to_string(&value)?)))
 }
 
 /// Fails before any work is done if `output` cannot be written, or would replace an input.
@@ -115,4 +125,25 @@ pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path
         bail!("{} is an input, and would be overwritten; choose another name", output.display());
     }
     Ok(nli::core::check_writable(output)?)
+}
+
+/// As [`check_output`] for each output that is given, none of which may be another.
+pub fn check_outputs(outputs: &[Option<&Path>], inputs: &[&Path]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for output in outputs.iter().flatten() {
+        if !seen.insert(std::path::absolute(output)?) {
+            bail!("{} is named for two outputs; choose another name for one", output.display());
+        }
+        check_output(output, inputs.iter().copied())?;
+    }
+    Ok(())
+}
+
+/// A reader such as `head` has all that it wants.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref() {
+        Some(nli::Error::Io { source, .. }) => Some(source),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

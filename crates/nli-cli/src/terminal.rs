@@ -1,41 +1,15 @@
 //! Text for people. Whatever came from a user's files goes through [`safe`].
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
+use anstyle::{AnsiColor, Style};
+pub use nli::core::escape::{line as safe, lines as safe_lines};
 use nli::eval::Confusion;
+use nli::explain::Quotation;
+use nli::report::{Identified, Table};
 
 /// With more labels than this, a confusion matrix no longer fits a screen.
 const MOST_MATRIX_LABELS: usize = 25;
-
-/// Control characters, and the marks that reorder the text after them.
-fn acts(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
-    let mut result = String::with_capacity(text.len());
-    text.chars().for_each(|c| if acts(c) { result.push_str(&escape(c)) } else { result.push(c) });
-    result
-}
-
-/// The text, with whatever a terminal would act on spelt out.
-pub fn safe(text: &str) -> String {
-    escaped(text, |character| character.escape_default().to_string())
-}
-
-/// As [`safe`], for output of our own that has tabs and lines.
-pub fn safe_lines(text: &str) -> String {
-    escaped(
-        text,
-        |c| if matches!(c, '\t' | '\n') { c.into() } else { c.escape_default().to_string() },
-    )
-}
-
-/// The same JSON, with whatever a terminal would act on as an escape.
-pub fn safe_json(json: &str) -> String {
-    escaped(json, |character| format!("\\u{:04x}", u32::from(character)))
-}
 
 /// Prints a line on standard error.
 pub fn note(kind: &str, message: &str) {
@@ -54,37 +28,13 @@ pub fn table(
     numbers: impl IntoIterator<Item = usize>,
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    if !header.is_empty() {
-        table.set_header(header.iter().map(|cell| safe(cell.as_ref())));
-    }
-    for row in rows {
-        table.add_row(row.iter().map(|cell| safe(cell)));
-    }
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    for number in numbers {
-        table
-            .column_mut(number)
-            .into_iter()
-            .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    }
-    table.trim_fmt() + "\n"
+    Table::new(header.iter().map(|cell| cell.as_ref())).numbers(numbers).rows(rows).text()
 }
 
 /// Each label's figures, and what it was taken for.
 pub fn classes(confusion: &Confusion) -> String {
     let names = confusion.labels().names();
-    let figures = confusion.per_class().into_iter().map(|(label, class)| {
-        vec![
-            label,
-            figure(class.precision),
-            figure(class.recall),
-            figure(class.f1),
-            class.support.to_string(),
-        ]
-    });
-    let figures = table(&["L1", "precision", "recall", "F1", "texts"], 1..5, figures);
+    let figures = Table::of_classes(confusion).text();
     if names.len() > MOST_MATRIX_LABELS {
         return figures + "\n--json gives the confusion matrix.\n";
     }
@@ -97,4 +47,38 @@ pub fn classes(confusion: &Confusion) -> String {
             std::iter::once(format!("{number:>2} {name}")).chain(cells).collect()
         });
     format!("{figures}\n{}", table(&header.collect::<Vec<_>>(), 1..=names.len(), rows))
+}
+
+/// Whether standard output may have colour, by the conventions of `NO_COLOR` and `CLICOLOR_FORCE`.
+pub fn has_colour() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !is_set("NO_COLOR") && (is_set("CLICOLOR_FORCE") || io::stdout().is_terminal())
+}
+
+/// A sentence with its match in bold, or else in brackets.
+pub fn quoted(quotation: &Quotation) -> String {
+    let (matched, bold) = (safe(&quotation.matched), AnsiColor::Blue.on_default().bold());
+    let matched =
+        if has_colour() { format!("{bold}{matched}{bold:#}") } else { format!("[{matched}]") };
+    [safe(&quotation.before), matched, safe(&quotation.after)].concat()
+}
+
+/// A text in blue where it speaks for a label and in red where against, and bold where it does so most.
+pub fn coloured(text: &str, evidence: &[nli::core::Evidence]) -> String {
+    let paint = |(run, weight): (&str, f64)| {
+        let colour = if weight > 0.0 {
+            AnsiColor::Blue.on_default()
+        } else {
+            AnsiColor::Red.on_default().underline()
+        };
+        let style = if weight == 0.0 {
+            Style::new()
+        } else if weight.abs() > 0.5 {
+            colour.bold()
+        } else {
+            colour
+        };
+        format!("{style}{}{style:#}", safe_lines(run))
+    };
+    Identified::shaded(text, evidence).into_iter().map(paint).collect()
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use nli::core::{Learner, Registry, Spec};
+use nli::core::{Evidence, Learner, Registry, Spec};
 use nli::{Context, Corpus, Identifier, Recipe};
 use serde_json::{Map, Value};
 
@@ -13,6 +13,13 @@ pub fn set_threads(_: u16) {}
 
 pub fn registry(_: &DeviceOptions) -> Result<Registry> {
     Ok(nli::registry())
+}
+
+/// For each layer and head, how `[CLS]` shares its attention among the word pieces of a text.
+pub type Attend = Box<dyn Fn(&str) -> Result<Vec<Vec<Vec<Evidence>>>>>;
+
+pub fn attention(_: &Identifier, _: &DeviceOptions) -> Result<Attend> {
+    bail!("this model holds no BERT, so it has no attention; use --explain")
 }
 
 /// A model with a BERT in it would not have loaded.

@@ -1,14 +1,17 @@
 //! The ways in which a corpus can make a result mislead.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
 
 use crate::LabelSummary;
 use crate::columns::bare;
+use crate::sketch::{BINS, ENOUGH_WORDS, Norm};
 use crate::summary::{Entry, grouped};
 
 type PerLabel = BTreeMap<String, LabelSummary>;
 
-pub(crate) fn warnings(entries: &[Entry], labels: &PerLabel) -> Vec<String> {
+pub(crate) fn warnings(entries: &[Entry], labels: &PerLabel, norm: &Norm) -> Vec<String> {
     let found = [
         unlabelled(entries),
         blank(entries),
@@ -18,6 +21,10 @@ pub(crate) fn warnings(entries: &[Entry], labels: &PerLabel) -> Vec<String> {
         thin_labels(labels, "has one author", |label| label.documents > 1 && label.authors == 1),
         repeated_texts(entries, true),
         repeated_texts(entries, false),
+        near_copies(entries),
+        other_languages(entries, norm),
+        second_languages(entries),
+        unspaced_script(norm),
         missing_authors(entries),
         dominant_author(entries),
         authors_with_two_labels(entries),
@@ -25,7 +32,7 @@ pub(crate) fn warnings(entries: &[Entry], labels: &PerLabel) -> Vec<String> {
         lengths(labels),
         confound(entries, "topic", "; try --hold-out topic"),
         confound(entries, "prompt", "; try --hold-out prompt"),
-        confound(entries, "level", "; try --where level=VALUE"),
+        confound(entries, "level", "; try --prepare balance=level or --per level"),
     ];
     found.into_iter().flatten().collect()
 }
@@ -37,15 +44,17 @@ fn unlabelled(entries: &[Entry]) -> Option<String> {
 }
 
 fn blank(entries: &[Entry]) -> Option<String> {
-    let mut found = entries.iter().filter(|entry| entry.words == 0);
+    let mut found = entries.iter().filter(|entry| entry.text.words == 0);
     let first = found.next()?.record.place();
     Some(format!("{} text(s) are empty, first at {first}", found.count() + 1))
 }
 
 fn repeated_ids(entries: &[Entry]) -> Option<String> {
-    let by_id = grouped(entries, |entry| Some(entry.record.id()));
-    let (id, same) = by_id.iter().find(|(_, same)| same.len() > 1)?;
-    let (first, second) = (same[0].record.place(), same[1].record.place());
+    let mut seen = foldhash::HashMap::default();
+    let (first, second) = entries
+        .iter()
+        .find_map(|entry| Some((seen.insert(entry.record.id(), entry.record)?, entry.record)))?;
+    let (id, first, second) = (first.id(), first.place(), second.place());
     Some(format!(
         "ids repeat, such as {id:?} ({first} and {second}); if they name authors, say so with \
          --author-column"
@@ -57,8 +66,9 @@ fn similar_labels(labels: &PerLabel) -> Option<String> {
     labels.keys().for_each(|l| spellings.entry(bare(l)).or_default().push(format!("{l:?}")));
     let alike = spellings.values().filter(|same| same.len() > 1).map(|same| same.join(" and "));
     let alike = Vec::from_iter(alike).join(", ");
-    (!alike.is_empty())
-        .then(|| format!("{alike} count as different labels; spell them alike if they are one"))
+    (!alike.is_empty()).then(|| {
+        format!("{alike} count as different labels; if they are one, add --prepare merge-spellings")
+    })
 }
 
 fn thin_labels(
@@ -77,14 +87,16 @@ fn thin_labels(
 }
 
 fn repeated_texts(entries: &[Entry], across_labels: bool) -> Option<String> {
-    let copies = grouped(entries, |entry| (entry.words > 0).then_some(entry.fingerprint));
-    let pairs = copies.values().filter_map(|same| {
-        let differs = |other: &&&Entry| match across_labels {
-            true => other.record.l1() != same[0].record.l1(),
-            false => other.record.l1() == same[0].record.l1() && other.group != same[0].group,
-        };
-        Some((same[0].record, same.iter().find(differs)?.record))
-    });
+    let mut copies = Vec::from_iter(entries.iter().filter(|entry| entry.text.words > 0));
+    copies.par_sort_by_key(|entry| entry.text.fingerprint);
+    let pairs =
+        copies.chunk_by(|a, b| a.text.fingerprint == b.text.fingerprint).filter_map(|same| {
+            let differs = |other: &&&Entry| match across_labels {
+                true => other.record.l1() != same[0].record.l1(),
+                false => other.record.l1() == same[0].record.l1() && other.group != same[0].group,
+            };
+            Some((same[0].record, same.iter().find(differs)?.record))
+        });
     let mut pairs: Vec<_> = pairs.collect();
     pairs.sort_by_key(|(first, _)| (first.place().line(), first.id()));
     let (count, (first, second)) = (pairs.len(), pairs.first()?);
@@ -96,6 +108,84 @@ fn repeated_texts(entries: &[Entry], across_labels: bool) -> Option<String> {
              a result, so keep one"
         ),
     })
+}
+
+/// Texts by different authors that share most of their runs of three words.
+fn near_copies(entries: &[Entry]) -> Option<String> {
+    const BAND: usize = 2;
+    const NEIGHBOURS: usize = 4;
+    let are_close = |a: &Entry, b: &Entry| {
+        let shared = a
+            .text
+            .minima
+            .iter()
+            .zip(b.text.minima)
+            .filter(|(own, other)| **own == *other && *other != u32::MAX)
+            .count();
+        a.group != b.group && a.text.fingerprint != b.text.fingerprint && 8 * shared >= 5 * BINS
+    };
+    let mut found = BTreeMap::new();
+    for band in (0..BINS).step_by(BAND) {
+        let long = entries.iter().enumerate().filter(|(_, entry)| entry.text.words >= ENOUGH_WORDS);
+        let mut keyed = Vec::from_iter(
+            long.map(|(at, entry)| ([entry.text.minima[band], entry.text.minima[band + 1]], at)),
+        );
+        keyed.par_sort_unstable();
+        for alike in keyed.chunk_by(|a, b| a.0 == b.0) {
+            for (turn, &(_, later)) in alike.iter().enumerate() {
+                let earlier = alike[..turn]
+                    .iter()
+                    .rev()
+                    .take(NEIGHBOURS)
+                    .find(|(_, at)| are_close(&entries[*at], &entries[later]));
+                found.extend(earlier.map(|&(_, earlier)| (later, earlier)));
+            }
+        }
+    }
+    let (later, earlier) = found.first_key_value().map(|(&later, &earlier)| {
+        (entries[later].record.place(), entries[earlier].record.place())
+    })?;
+    Some(format!(
+        "{} text(s) are near-duplicates of another author's, such as {earlier} and {later}; shared wording on \
+         both sides of a split flatters a result, so remove it",
+        found.len()
+    ))
+}
+
+fn other_languages(entries: &[Entry], norm: &Norm) -> Option<String> {
+    let mut found = entries.iter().filter_map(|entry| {
+        entry.text.other_language.map(|own| (entry.record.place(), own.name()))
+    });
+    let ((first, language), usual) = (found.next()?, norm.language?.name());
+    Some(format!(
+        "{} text(s) seem to be in another language than {usual}, first at {first} ({language}); that may give \
+         their label away, so leave them out",
+        found.count() + 1
+    ))
+}
+
+fn second_languages(entries: &[Entry]) -> Option<String> {
+    let stated = BTreeSet::from_iter(
+        entries
+            .iter()
+            .filter(|entry| entry.record.l1().is_some())
+            .filter_map(|entry| entry.record.field("language")),
+    );
+    let are_languages =
+        stated.len() > 1 && stated.iter().all(|name| crate::language_name(name).is_some());
+    are_languages.then(|| {
+        format!(
+            "the texts are in several languages, {stated:?}; choose one with --where language=NAME"
+        )
+    })
+}
+
+fn unspaced_script(norm: &Norm) -> Option<String> {
+    let script =
+        norm.script.as_deref().filter(|script| ["Thai", "Khmer", "Myanmar"].contains(script))?;
+    Some(format!(
+        "{script} has no spaces between words, so word features see whole phrases; rely on character features, or segment the texts"
+    ))
 }
 
 fn missing_authors(entries: &[Entry]) -> Option<String> {
@@ -133,8 +223,8 @@ fn imbalance(entries: &[Entry], labels: &PerLabel) -> Option<String> {
     let (name, largest) = labels.iter().max_by_key(|(_, label)| label.documents)?;
     let share = 100 * largest.documents / entries.len();
     let smallest = labels.values().map(|label| label.documents).min()?;
-    (share >= 50 && largest.documents >= 3 * smallest).then(|| {
-        format!("{name:?} has {share}% of the texts, so judge by macro-F1 rather than accuracy")
+    ((share >= 50 && largest.documents >= 3 * smallest) || largest.documents >= 10 * smallest).then(|| {
+        format!("the labels are very unequal: {name:?} has {share}% of the texts and the smallest has {smallest}, so judge by macro-F1 rather than accuracy")
     })
 }
 

@@ -10,10 +10,12 @@ pub(crate) enum Role {
     Label,
     Author,
     Id,
+    /// The name of a file that holds the text.
+    File,
 }
 
 impl Role {
-    pub const ALL: [Self; 4] = [Self::Text, Self::Label, Self::Author, Self::Id];
+    pub const ALL: [Self; 5] = [Self::Text, Self::Label, Self::Author, Self::Id, Self::File];
 
     /// The field's own name, then the other names that people give it.
     fn names(self) -> &'static [&'static str] {
@@ -38,6 +40,7 @@ impl Role {
                 "participantid",
             ],
             Self::Id => &["id", "essayid", "textid", "docid", "documentid"],
+            Self::File => &["file", "filename", "path", "filepath", "textfile", "essayfile"],
         }
     }
 
@@ -46,13 +49,14 @@ impl Role {
     }
 
     pub fn flag(self) -> &'static str {
-        ["--text-column", "--label-column", "--author-column", "--id-column"][self as usize]
+        ["--text-column", "--label-column", "--author-column", "--id-column", "--file-column"]
+            [self as usize]
     }
 }
 
 /// The column names that the user chose.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Columns([Option<String>; 4]);
+pub(crate) struct Columns([Option<String>; 5]);
 
 impl Columns {
     pub fn choose(&mut self, role: Role, name: String) {
@@ -65,7 +69,11 @@ impl Columns {
 
     /// How many of the roles a row of names would fill.
     pub fn recognised(&self, names: &[String]) -> usize {
-        Role::ALL.iter().filter(|&&role| !self.candidates(role, names).is_empty()).count()
+        Role::ALL.iter().filter(|&&role| self.has(role, names)).count()
+    }
+
+    pub fn has(&self, role: Role, names: &[String]) -> bool {
+        !self.candidates(role, names).is_empty()
     }
 
     /// The column of a role. Several candidates are an error.

@@ -20,19 +20,22 @@ impl Condition {
     /// A value that no document has is an error, as it is likely to be misspelt.
     pub fn apply(conditions: &[Self], corpus: &Corpus) -> Result<Corpus> {
         conditions.iter().try_for_each(|condition| condition.check(corpus))?;
-        let holds = |condition: &Self, record: &Record| match condition.negated {
-            true => !condition.names(record),
-            false => conditions.iter().any(|other| {
-                !other.negated && other.field == condition.field && other.names(record)
-            }),
-        };
-        let kept =
-            corpus.filter(|record| conditions.iter().all(|condition| holds(condition, record)));
+        let kept = corpus.filter(|record| Self::accept(conditions, record));
         if kept.is_empty() {
             let all = Vec::from_iter(conditions.iter().map(ToString::to_string)).join(" and ");
             return Err(Error::data(format!("no document has {all}; loosen --where")));
         }
         Ok(kept)
+    }
+
+    /// Whether one record passes, as in [`apply`](Self::apply).
+    pub fn accept(conditions: &[Self], record: &Record) -> bool {
+        conditions.iter().all(|condition| match condition.negated {
+            true => !condition.names(record),
+            false => conditions.iter().any(|other| {
+                !other.negated && other.field == condition.field && other.names(record)
+            }),
+        })
     }
 
     /// Whether the record has one of the values. A value may itself hold a comma.

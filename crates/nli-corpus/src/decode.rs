@@ -1,63 +1,150 @@
-//! Bytes to text. Nothing is guessed, because wrongly decoded accents would become features.
+//! Bytes to text, a block at a time. Nothing is guessed: wrongly decoded accents would become features.
 
-use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
-use encoding_rs::Encoding;
-use flate2::read::MultiGzDecoder;
+use encoding_rs::{Decoder, DecoderResult, Encoding};
 use nli_core::{Error, Place, Result};
 
-use crate::format::is_gzipped;
+use crate::limits;
 
-pub(crate) fn read_file(path: &Path, encoding: &'static Encoding) -> Result<String> {
-    let mut file = File::open(path).map_err(|error| Error::io(path, error))?;
-    let mut bytes = Vec::new();
-    if is_gzipped(path) {
-        MultiGzDecoder::new(file).read_to_end(&mut bytes).map_err(|error| {
-            let problem = format!("this is not a whole gzip file ({error}); copy it again");
-            Error::input(Place::file(path), problem)
-        })?;
-    } else {
-        file.read_to_end(&mut bytes).map_err(|error| Error::io(path, error))?;
-    }
-    decode(&bytes, encoding, &Place::file(path))
-}
+const BLOCK_BYTES: u64 = 1 << 20;
 
-/// A byte-order mark overrides `encoding`.
-pub(crate) fn decode(bytes: &[u8], encoding: &'static Encoding, place: &Place) -> Result<String> {
-    let (text, used, malformed) = encoding.decode(bytes);
-    let Some(fault) = text.find('\0').or(malformed.then(|| text.find('\u{fffd}').unwrap_or(0)))
-    else {
-        return Ok(text.into_owned());
-    };
-    let problem = format!(
-        "these bytes are not {} text; save the file as UTF-8, or name its encoding, as in \
-         --encoding windows-1252 or --encoding utf-16le",
-        used.name()
-    );
-    Err(Error::input(place.at_line(LineCounter::new(&text).line_at(fault)), problem))
-}
-
-/// Finds the lines of rising offsets, whichever line ends the text has.
-pub(crate) struct LineCounter<'a> {
-    bytes: &'a [u8],
-    offset: usize,
+/// The text that has been decoded and not yet consumed. A byte-order mark overrides the encoding.
+pub(crate) struct TextStream<'a> {
+    input: &'a mut dyn Read,
+    decoder: Decoder,
+    pub file: Place,
+    buffer: String,
+    start: usize,
     line: u64,
+    pub ended: bool,
+    /// Whether bad bytes become U+FFFD, and are no error.
+    pub is_lossy: bool,
+    /// Where that first happened.
+    pub damaged: Option<Place>,
 }
 
-impl<'a> LineCounter<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { bytes: text.as_bytes(), offset: 0, line: 1 }
+impl<'a> TextStream<'a> {
+    pub fn new(input: &'a mut dyn Read, encoding: &'static Encoding, file: Place) -> Self {
+        Self {
+            input,
+            decoder: encoding.new_decoder(),
+            file,
+            buffer: String::new(),
+            start: 0,
+            line: 1,
+            ended: false,
+            is_lossy: false,
+            damaged: None,
+        }
     }
 
-    pub fn line_at(&mut self, offset: usize) -> u64 {
-        let ends_line = |&at: &usize| match self.bytes[at] {
-            b'\r' => self.bytes.get(at + 1) != Some(&b'\n'),
-            byte => byte == b'\n',
-        };
-        self.line += (self.offset..offset).filter(ends_line).count() as u64;
-        self.offset = offset;
-        self.line
+    pub fn rest(&self) -> &str {
+        &self.buffer[self.start..]
     }
+
+    /// The line on which the rest starts.
+    pub fn place(&self) -> Place {
+        self.file.at_line(self.line)
+    }
+
+    pub fn consume(&mut self, bytes: usize) {
+        self.line += line_ends(self.rest(), 0..bytes);
+        self.start += bytes;
+    }
+
+    /// Decodes more, unless the input has ended.
+    pub fn fill(&mut self) -> Result<bool> {
+        if self.ended {
+            return Ok(false);
+        }
+        self.buffer.drain(..std::mem::take(&mut self.start));
+        if self.buffer.len() > limits::RECORD_BYTES {
+            return Err(limits::too_long(self.place()));
+        }
+        // A long record is parsed again after each fill, so fills grow with it.
+        let (mut bytes, wanted, known) =
+            (Vec::new(), BLOCK_BYTES.max(self.buffer.len() as u64), self.buffer.len());
+        let unreadable = |error| {
+            Error::input(
+                self.file.clone(),
+                format!("this file cannot be read to its end ({error}); copy it again"),
+            )
+        };
+        self.ended =
+            (self.input.take(wanted).read_to_end(&mut bytes).map_err(unreadable)? as u64) < wanted;
+        let mut bytes = &bytes[..];
+        loop {
+            self.buffer.reserve(bytes.len() + 16);
+            let (result, read) = self.decoder.decode_to_string_without_replacement(
+                bytes,
+                &mut self.buffer,
+                self.ended,
+            );
+            bytes = &bytes[read..];
+            match result {
+                DecoderResult::InputEmpty => break,
+                DecoderResult::OutputFull => {}
+                DecoderResult::Malformed(..) if self.is_lossy => {
+                    self.damaged =
+                        self.damaged.take().or_else(|| Some(self.place_of(self.buffer.len())));
+                    self.buffer.push(char::REPLACEMENT_CHARACTER);
+                }
+                DecoderResult::Malformed(..) => return Err(self.not_text(self.buffer.len())),
+            }
+        }
+        match self.buffer[known..].find('\0').filter(|_| !self.is_lossy) {
+            Some(at) => Err(self.not_text(known + at)),
+            None => Ok(true),
+        }
+    }
+
+    pub fn place_of(&self, offset: usize) -> Place {
+        self.file.at_line(self.line + line_ends(self.rest(), 0..offset))
+    }
+
+    fn not_text(&self, offset: usize) -> Error {
+        Error::input(
+            self.place_of(offset),
+            format!(
+                "these bytes are not {} text; save the file as UTF-8, or name its encoding, as in \
+             --encoding windows-1252 or --encoding utf-16le",
+                self.decoder.encoding().name()
+            ),
+        )
+    }
+
+    /// All that is left.
+    pub fn whole(&mut self) -> Result<String> {
+        while self.fill()? {}
+        let text = self.rest().to_owned();
+        self.start = self.buffer.len();
+        Ok(text)
+    }
+
+    /// The next line, without its end, and where it is.
+    pub fn next_line(&mut self) -> Result<Option<(Place, String)>> {
+        loop {
+            let (rest, place) = (self.rest(), self.place());
+            let end = rest.find(['\n', '\r']).filter(|&end| self.ended || end + 1 < rest.len());
+            if let Some(end) = end.or((self.ended && !rest.is_empty()).then_some(rest.len())) {
+                let (line, after) =
+                    (rest[..end].to_owned(), if rest[end..].starts_with("\r\n") { 2 } else { 1 });
+                self.consume((end + after).min(rest.len()));
+                return Ok(Some((place, line)));
+            }
+            if !self.fill()? {
+                return Ok(None);
+            }
+        }
+    }
+}
+
+/// The line ends in some bytes of a text, whichever kind it has.
+pub(crate) fn line_ends(text: &str, range: std::ops::Range<usize>) -> u64 {
+    let (all, piece) = (text.as_bytes(), &text.as_bytes()[range.clone()]);
+    let lone_returns =
+        || range.filter(|&at| all[at] == b'\r' && all.get(at + 1) != Some(&b'\n')).count();
+    (piece.iter().filter(|&&byte| byte == b'\n').count()
+        + if piece.contains(&b'\r') { lone_returns() } else { 0 }) as u64
 }

@@ -1,41 +1,97 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use nli_core::{Error, Place, Result};
+use nli_core::{Error, Result};
 
-/// The layout of a corpus.
+use crate::files::File;
+
+/// The layout of a corpus. Any of them may be in a zip archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// One JSON object a line.
-    JsonLines,
+    /// JSON objects, one a line or in one array.
+    Json,
     /// A table with a header, whose cells are parted by commas, semicolons, tabs or bars.
     Csv,
     /// A table with a header, whose cells are parted by tabs.
     Tsv,
-    /// Text files, in one subfolder for each label.
+    /// An Excel workbook.
+    Xlsx,
+    /// Text or Word files, in one subfolder for each label.
     Folder,
     /// One document with no label.
     Text,
+    /// TOEFL11, from the LDC or from the shared task of 2013 or 2017.
+    Toefl11,
+    /// Reddit-L2, as posts or as chunks.
+    RedditL2,
+    /// EFCAMDAT, as XML or as the cleaned workbook.
+    Efcamdat,
+    /// ICNALE.
+    Icnale,
+    /// ICLE.
+    Icle,
+    /// The italki corpus.
+    Italki,
+    /// PELIC.
+    Pelic,
+    /// The FCE scripts of the Cambridge Learner Corpus.
+    Fce,
+    /// MERLIN.
+    Merlin,
+    /// COWS-L2H.
+    CowsL2h,
 }
 
+/// The first name of each is the one that is shown.
+const NAMES: [(Format, &[&str]); 16] = [
+    (Format::Json, &["jsonl", "json"]),
+    (Format::Csv, &["csv"]),
+    (Format::Tsv, &["tsv"]),
+    (Format::Xlsx, &["xlsx"]),
+    (Format::Folder, &["folder"]),
+    (Format::Text, &["text"]),
+    (Format::Toefl11, &["toefl11", "toefl", "nli2013", "nli2017"]),
+    (Format::RedditL2, &["reddit-l2", "reddit"]),
+    (Format::Efcamdat, &["efcamdat"]),
+    (Format::Icnale, &["icnale"]),
+    (Format::Icle, &["icle"]),
+    (Format::Italki, &["italki"]),
+    (Format::Pelic, &["pelic"]),
+    (Format::Fce, &["fce"]),
+    (Format::Merlin, &["merlin"]),
+    (Format::CowsL2h, &["cows-l2h", "cows"]),
+];
+
 impl Format {
-    /// The format that a path shows. A final `.gz` is looked past.
-    pub fn of_path(path: &Path) -> Result<Self> {
-        if path.is_dir() {
-            return Ok(Self::Folder);
-        }
-        let inner = if is_gzipped(path) { path.with_extension("") } else { path.to_owned() };
-        let advice = match extension(&inner).as_str() {
-            "jsonl" | "ndjson" | "json" => return Ok(Self::JsonLines),
+    /// The format that a file's name shows.
+    pub(crate) fn of_file(file: &File) -> Result<Self> {
+        let advice = match file.extension().as_str() {
+            "jsonl" | "ndjson" | "json" => return Ok(Self::Json),
             "csv" => return Ok(Self::Csv),
             "tsv" | "tab" => return Ok(Self::Tsv),
-            "xlsx" | "xls" | "ods" => "this is a workbook; save the sheet as CSV (UTF-8)",
-            "docx" | "doc" | "odt" | "rtf" | "pdf" => "this is not plain text; save it as .txt",
-            "zip" | "tar" | "tgz" | "7z" | "bz2" | "xz" | "zst" => "this is an archive; unpack it",
+            "xlsx" | "xlsm" => return Ok(Self::Xlsx),
+            "xls" | "ods" | "numbers" => {
+                "this kind of workbook is not read; save it as .xlsx or as CSV (UTF-8)"
+            }
+            "doc" | "odt" | "rtf" | "pdf" | "pages" => {
+                "this kind of file is not read; save it as .docx or .txt"
+            }
+            "zip" | "tar" | "tgz" | "7z" | "rar" | "bz2" | "xz" | "zst" => {
+                "this archive is not read; unpack it"
+            }
             _ => return Ok(Self::Text),
         };
-        Err(Error::input(Place::file(path), advice))
+        Err(Error::input(file.place(), advice))
+    }
+
+    pub(crate) fn is_table(self) -> bool {
+        matches!(self, Self::Json | Self::Csv | Self::Tsv | Self::Xlsx)
+    }
+
+    /// The name that [`from_str`](Self::from_str) takes.
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize].1[0]
     }
 }
 
@@ -43,21 +99,30 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name.to_lowercase().as_str() {
-            "jsonl" => Ok(Self::JsonLines),
-            "csv" => Ok(Self::Csv),
-            "tsv" => Ok(Self::Tsv),
-            "folder" => Ok(Self::Folder),
-            "text" => Ok(Self::Text),
-            _ => Err(Error::setting("", "choose one of jsonl, csv, tsv, folder, text")),
-        }
+        let is_it = |known: &&str| crate::columns::bare(known) == crate::columns::bare(name);
+        NAMES
+            .iter()
+            .find(|(_, names)| names.iter().any(is_it))
+            .map(|(format, _)| *format)
+            .ok_or_else(|| {
+                Error::setting(
+                    "",
+                    format!("choose one of {}", NAMES.map(|(_, names)| names[0]).join(", ")),
+                )
+            })
     }
-}
-
-pub(crate) fn is_gzipped(path: &Path) -> bool {
-    extension(path) == "gz"
 }
 
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[cfg(not(feature = "xlsx"))]
+pub(crate) fn lacks_feature(place: nli_core::Place, feature: &str, remedy: &str) -> Error {
+    Error::input(
+        place,
+        format!(
+            "this build cannot read such a file; turn on the cargo feature `{feature}`, or {remedy}"
+        ),
+    )
 }

@@ -8,13 +8,13 @@ use serde_json::Value;
 
 use crate::columns::{Columns, Role, bare, shorten};
 use crate::reader::tidy;
-use crate::sheet::{Cell, Sheet, SheetRow};
+use crate::sheet::{Cell, SheetRow};
 
 /// Columns that describe a row, and that would give the label away if they were features.
 const NOT_FEATURES: [&str; 5] = ["l1", "label", "gold", "author", "fold"];
 
-pub(crate) fn table(sheet: Sheet, file: &Place) -> Result<Table> {
-    let rows = sheet.rows.iter().map(flatten).collect::<Result<Vec<_>>>()?;
+pub(crate) fn table(sheet: &[SheetRow], file: &Place) -> Result<Table> {
+    let rows = sheet.iter().map(flatten).collect::<Result<Vec<_>>>()?;
     let cells = rows.iter().flat_map(|(_, cells)| cells);
     let numeric = cells.filter(|(_, value)| looks_like_a_number(value));
     let names: IndexSet<&str> = numeric.map(|(name, _)| name.as_str()).collect();
@@ -23,7 +23,7 @@ pub(crate) fn table(sheet: Sheet, file: &Place) -> Result<Table> {
     }
 
     let mut table = Table::new(names.iter().copied());
-    for (SheetRow { place, .. }, (id, cells)) in sheet.rows.iter().zip(&rows) {
+    for (SheetRow { place, .. }, (id, cells)) in sheet.iter().zip(&rows) {
         let fault = |problem: String| Error::input(place.clone(), problem);
         let by_name: HashMap<&str, &str> = cells.iter().map(|(k, v)| (&**k, &**v)).collect();
         if by_name.len() < cells.len() {

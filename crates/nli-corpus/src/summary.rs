@@ -1,10 +1,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use nli_core::{Corpus, Record, Result};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::audit;
+use crate::sketch::{Norm, Sketch};
 
 /// What a corpus holds, and what in it would bias a result.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,9 +45,7 @@ pub struct LabelSummary {
 pub(crate) struct Entry<'a> {
     pub record: &'a Record,
     pub group: usize,
-    pub words: usize,
-    /// Equal for texts that differ in white space alone.
-    pub fingerprint: u64,
+    pub text: Sketch,
 }
 
 impl Summary {
@@ -54,23 +53,21 @@ impl Summary {
     pub fn of(corpus: &Corpus) -> Result<Self> {
         let view = corpus.view();
         let (mut entries, mut rows) = (Vec::new(), view.records().zip(view.rows()));
+        let norm = Norm::of(&view)?;
         for batch in view.text_batches() {
-            for (text, (record, row)) in batch?.iter().zip(&mut rows) {
-                let mut hasher = DefaultHasher::new();
-                let words = text.split_whitespace().inspect(|word| word.hash(&mut hasher)).count();
-                entries.push(Entry {
+            let sketches: Vec<_> = batch?.par_iter().map(|text| norm.sketch(text)).collect();
+            entries.extend(
+                sketches.into_iter().zip(&mut rows).map(|(text, (record, row))| Entry {
                     record,
                     group: row.group,
-                    words,
-                    fingerprint: hasher.finish(),
-                });
-            }
+                    text,
+                }),
+            );
         }
-
         let authors =
             |entries: &[&Entry]| HashSet::<_>::from_iter(entries.iter().map(|e| e.group)).len();
         let describe = |(label, entries): (&str, Vec<&Entry>)| {
-            let mut lengths: Vec<usize> = entries.iter().map(|entry| entry.words).collect();
+            let mut lengths: Vec<usize> = entries.iter().map(|entry| entry.text.words).collect();
             let median_words = *lengths.select_nth_unstable(entries.len() / 2).1;
             let (documents, authors) = (entries.len(), authors(&entries));
             (label.to_owned(), LabelSummary { documents, authors, median_words })
@@ -82,11 +79,11 @@ impl Summary {
         Ok(Self {
             documents: entries.len(),
             authors: authors(&Vec::from_iter(&entries)),
-            words: entries.iter().map(|entry| entry.words).sum(),
+            words: entries.iter().map(|entry| entry.text.words).sum(),
             unlabelled: entries.iter().filter(|entry| entry.record.l1().is_none()).count(),
             labels: per_label.iter().map(|(label, of)| (label.clone(), of.documents)).collect(),
             fields: fields.into_iter().map(str::to_owned).collect(),
-            warnings: [corpus.warnings(), &audit::warnings(&entries, &per_label)].concat(),
+            warnings: [corpus.warnings(), &audit::warnings(&entries, &per_label, &norm)].concat(),
             per_label,
         })
     }

@@ -88,7 +88,7 @@ fn faults_name_their_line_and_the_next_step() {
         ("a.csv", b"words,l1\na,x\n", "line 1", "--text-column"),
         ("a.jsonl", b"{\"text\":\"a\"}\n{\"text\":", "line 2", "not a JSON object"),
         ("a.jsonl", b"{\"text\":\"a\",\"l1\":[\"x\"]}", "line 1", "one string"),
-        ("a.jsonl.gz", b"plain", "a.jsonl.gz", "gzip"),
+        ("a.jsonl.gz", b"plain", "a.jsonl.gz", "copy it again"),
     ];
     for (name, bytes, place, step) in cases {
         let message = error(name, bytes);
@@ -196,4 +196,32 @@ fn the_summary_names_what_would_bias_a_result() {
     ] {
         assert!(summary.warnings.iter().any(|warning| warning.contains(expected)), "{expected}");
     }
+}
+
+#[test]
+fn the_summary_finds_near_duplicates_and_other_languages() {
+    let english = "the people of this town think that it is good to live near their work and to have time for the children when they come home from school in the evening";
+    let essay = |number: usize| {
+        Vec::from_iter(english.split(' ').enumerate().map(|(at, word)| {
+            if at % 3 == 0 { format!("{word} {}", number * 100 + at) } else { word.into() }
+        }))
+        .join(" ")
+    };
+    let german = "Ich habe gestern einen langen Brief an meine Schwester geschrieben, weil sie seit vielen Jahren nicht mehr bei uns wohnt und wir uns deshalb leider nur noch sehr selten sehen können.";
+    let warnings = |more: &[String]| {
+        Summary::of(&(0..30).map(essay).chain(more.iter().cloned()).collect())
+            .unwrap()
+            .warnings
+            .join("\n")
+    };
+    assert!(
+        !warnings(&[]).contains("near-duplicates") && !warnings(&[]).contains("another language")
+    );
+    let said = warnings(&[essay(3) + " indeed", german.into()]);
+    assert!(
+        said.contains("1 text(s) are near-duplicates")
+            && said.contains("\"4\" and document \"31\"")
+            && said.contains("(German)"),
+        "{said}"
+    );
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use nli_core::{
-    Context, Error, Labels, Learner, Model, Part, Registry, Result, ScoreKind, Scores, Spec, Unit,
-    View,
+    Context, Error, Evidence, Labels, Learner, Model, Part, Registry, Result, ScoreKind, Scores,
+    Spec, Unit, View, predict_in_batches,
 };
 use rayon::prelude::*;
 
@@ -50,8 +50,10 @@ impl Members {
     }
 
     pub fn units(&self, view: &View, held_out_folds: Option<usize>) -> Vec<Unit> {
-        let plain = self.0.iter().map(|member| Unit::new(member.clone(), view.clone()));
-        plain.map(|unit| held_out_folds.into_iter().fold(unit, Unit::held_out)).collect()
+        self.0
+            .iter()
+            .map(|member| Unit::new(member.clone(), view.clone()).held_out(held_out_folds))
+            .collect()
     }
 
     /// Fits every member, and gives their held-out scores if `held_out_folds` asks for them.
@@ -62,12 +64,16 @@ impl Members {
         context: &Context,
     ) -> Result<(FittedMembers, Opinions)> {
         self.check()?;
-        self.prepare(view, context)?;
         let labels = view.targets()?.0;
         let (units, task) =
             (self.units(view, held_out_folds), context.task("members", self.0.len()));
+        for unit in &units {
+            if !unit.is_finished(None, context)? {
+                unit.learner.prepare(view, context)?;
+            }
+        }
         let run = |unit: &Unit| unit.run(context).inspect(|_| task.advance());
-        let results: Vec<_> = units.par_iter().with_max_len(1).map(run).collect();
+        let results = context.map_within_memory(view, &units, run);
         let (mut models, mut held_out) = (Vec::new(), Vec::new());
         for (name, result) in self.names().into_iter().zip(results) {
             match result {
@@ -90,6 +96,12 @@ impl Members {
     }
 }
 
+/// The slopes of something in a member's logits, from its slopes in that member's probabilities.
+pub(crate) fn through_softmax(slopes: &[f64], probabilities: &[f64]) -> Vec<f64> {
+    let mean: f64 = slopes.iter().zip(probabilities).map(|(slope, p)| slope * p).sum();
+    slopes.iter().zip(probabilities).map(|(slope, p)| p * (slope - mean)).collect()
+}
+
 #[derive(Debug)]
 pub(crate) struct FittedMembers {
     pub labels: Labels,
@@ -105,9 +117,45 @@ impl FittedMembers {
     pub fn predict(&self, view: &View, context: &Context) -> Result<Opinions> {
         // One at a time: each uses every thread, and the next finds its analyses in the cache.
         let predict = |(name, model): &(String, Arc<dyn Model>)| {
-            Ok((name.clone(), model.predict(view, context)?.aligned_to(&self.labels)?))
+            Ok((
+                name.clone(),
+                predict_in_batches(&**model, view, context)?.aligned_to(&self.labels)?,
+            ))
         };
         self.models.iter().map(predict).collect()
+    }
+
+    /// The evidence of all members together. `directions` has those of each member for each row.
+    pub fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<Vec<f64>>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        let (mut all, mut silent) = (vec![Vec::new(); view.len()], Vec::new());
+        for ((name, model), directions) in self.models.iter().zip(directions) {
+            let columns =
+                Vec::from_iter(model.labels().iter().filter_map(|label| self.labels.index(label)));
+            let own = Vec::from_iter(
+                directions
+                    .iter()
+                    .map(|row| Vec::from_iter(columns.iter().map(|&column| row[column]))),
+            );
+            match model.attribute(view, &own, context) {
+                Err(Error::Unsupported(_)) => silent.push(name.as_str()),
+                found => all.iter_mut().zip(found?).for_each(|(all, own)| all.extend(own)),
+            }
+        }
+        if silent.len() == self.models.len() {
+            return Err(Error::Unsupported("no member of this model can show its evidence".into()));
+        }
+        if !silent.is_empty() {
+            context.warn(format!(
+                "the evidence leaves out {}, which cannot show any",
+                silent.join(", ")
+            ));
+        }
+        Ok(all.into_iter().map(Evidence::merged).collect())
     }
 
     /// The ensemble's scores, which abstain where every member does.

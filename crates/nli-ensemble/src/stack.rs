@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
 use nli_core::{
-    Classifier, Context, Error, Estimator, Examples, IntoEstimator, IntoLearner, Labels, Learner,
-    Matrix, Model, Part, Registry, Result, Scores, Spec, Unit, View, fit_by_folds, held_out_slice,
+    Classifier, Context, Error, Estimator, Evidence, Examples, IntoEstimator, IntoLearner, Labels,
+    Learner, Matrix, Model, Part, Registry, Result, Scores, Spec, Unit, View, fit_by_folds,
+    held_out_slice,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::members::{FittedMembers, Members, Opinions};
+use crate::members::{FittedMembers, Members, Opinions, through_softmax};
 
 const KIND: &str = "stack";
 
@@ -37,14 +38,19 @@ impl Default for Feed {
 }
 
 impl Feed {
+    /// `None` if the member gives its logits.
+    fn probabilities(&self, (name, scores): &(String, Scores)) -> Option<Vec<f64>> {
+        scores
+            .probabilities()
+            .filter(|_| self.inputs != Inputs::Logits && !self.logits_of.contains(name))
+    }
+
     /// Each row has the first member's scores for every label, then the second's.
     fn matrix(&self, opinions: &Opinions) -> Result<Matrix> {
-        let columns = |(name, scores): &(String, Scores)| {
-            let wants_logits = self.inputs == Inputs::Logits || self.logits_of.contains(name);
-            let probabilities = scores.probabilities().filter(|_| !wants_logits);
+        let columns = |member: &(String, Scores)| {
             Matrix::from_dense(
-                &probabilities.unwrap_or_else(|| scores.logits()),
-                scores.labels().len(),
+                &self.probabilities(member).unwrap_or_else(|| member.1.logits()),
+                member.1.labels().len(),
             )
         };
         Matrix::join(&opinions.iter().map(columns).collect::<Result<Vec<_>>>()?)
@@ -235,13 +241,13 @@ impl Learner for Stack {
         self.members.prepare(view, context)
     }
 
-    fn units(&self, view: &View) -> Vec<Unit> {
-        // Which rows a slice has depends on the seed.
-        if self.settings.slice.is_some() {
-            Vec::new()
-        } else {
-            self.members.units(view, self.held_out_folds())
-        }
+    fn units(&self, view: &View, _: Option<usize>, context: &Context) -> Result<Vec<Unit>> {
+        let Some(share) = self.settings.slice else {
+            return Ok(self.members.units(view, self.held_out_folds()));
+        };
+        self.check()?;
+        let split = held_out_slice(&view.targets()?.1, &view.groups(), share, context.seed())?;
+        Ok(self.members.units(&view.select(&split.train), None))
     }
 }
 
@@ -261,6 +267,33 @@ impl Model for Stacked {
         let opinions = self.members.predict(view, context)?;
         let values = self.meta.score(&self.feed.matrix(&opinions)?)?;
         self.members.conclude(view, opinions, self.meta.score_kind(), values)
+    }
+
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        Evidence::check_directions(directions, view, self.labels())?;
+        let (opinions, classes) = (self.members.predict(view, context)?, self.labels().len());
+        let (inputs, mut pulled) =
+            (self.feed.matrix(&opinions)?.to_dense(), vec![Vec::new(); opinions.len()]);
+        let are_probabilities =
+            Vec::from_iter(opinions.iter().map(|member| self.feed.probabilities(member).is_some()));
+        for (inputs, direction) in inputs.chunks(classes * opinions.len()).zip(directions) {
+            let slopes = self.meta.dense_slopes(inputs, direction)?;
+            for (member, (slopes, inputs)) in
+                slopes.chunks(classes).zip(inputs.chunks(classes)).enumerate()
+            {
+                pulled[member].push(if are_probabilities[member] {
+                    through_softmax(slopes, inputs)
+                } else {
+                    slopes.to_vec()
+                });
+            }
+        }
+        self.members.attribute(view, &pulled, context)
     }
 
     fn save(&self) -> Result<Part> {

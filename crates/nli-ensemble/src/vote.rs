@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
 use nli_core::{
-    Context, Error, IntoLearner, Labels, Learner, Model, Part, Registry, Result, ScoreKind, Scores,
-    Spec, Unit, View, argmax,
+    Context, Error, Evidence, IntoLearner, Labels, Learner, Model, Part, Registry, Result,
+    ScoreKind, Scores, Spec, Unit, View, argmax,
 };
 use serde::Deserialize;
 
-use crate::members::{FittedMembers, Members, Opinions};
+use crate::members::{FittedMembers, Members, Opinions, through_softmax};
 
 #[derive(Clone, Copy, Debug)]
 enum Rule {
@@ -99,8 +99,8 @@ impl Learner for Vote {
         self.members.prepare(view, context)
     }
 
-    fn units(&self, view: &View) -> Vec<Unit> {
-        self.members.units(view, None)
+    fn units(&self, view: &View, held_out_folds: Option<usize>, _: &Context) -> Result<Vec<Unit>> {
+        Ok(self.members.units(view, held_out_folds))
     }
 }
 
@@ -140,6 +140,32 @@ impl Model for Voters {
 
     fn predict(&self, view: &View, context: &Context) -> Result<Scores> {
         self.count(view, self.members.predict(view, context)?)
+    }
+
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        Evidence::check_directions(directions, view, self.labels())?;
+        let (scores, classes) = (self.predict(view, context)?, self.labels().len());
+        let share = (scores.members().len() as f64).recip();
+        let pull = |(_, member): &(String, Scores)| {
+            let probabilities = member.probabilities().filter(|_| matches!(self.rule, Rule::Mean));
+            let of_row = |(row, direction): (usize, &Vec<f64>)| match &probabilities {
+                Some(all) => {
+                    let slopes = direction
+                        .iter()
+                        .zip(scores.row(row))
+                        .map(|(weight, mean)| share * weight / mean.max(1e-9));
+                    through_softmax(&Vec::from_iter(slopes), &all[row * classes..][..classes])
+                }
+                None => direction.iter().map(|weight| share * weight).collect(),
+            };
+            directions.iter().enumerate().map(of_row).collect()
+        };
+        self.members.attribute(view, &Vec::from_iter(scores.members().iter().map(pull)), context)
     }
 
     fn save(&self) -> Result<Part> {

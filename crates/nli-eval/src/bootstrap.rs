@@ -18,18 +18,19 @@ pub struct Interval {
 }
 
 impl Interval {
-    fn of(mut values: Vec<f64>) -> Self {
+    pub(crate) fn of(mut values: Vec<f64>) -> Self {
         values.sort_by(f64::total_cmp);
         Self { low: values[RESAMPLES / 40], high: values[RESAMPLES - 1 - RESAMPLES / 40] }
     }
 }
 
-/// The intervals of accuracy and macro-F1. Each author has pairs of a true class and an answer.
-pub(crate) fn intervals(
+/// Accuracy and macro-F1 in each resample of the authors. Each author has pairs of a true class and an
+/// answer. The same seed draws the same authors.
+pub(crate) fn resampled(
     authors: &[Vec<(usize, usize)>],
     classes: usize,
     seed: u64,
-) -> (Interval, Interval) {
+) -> (Vec<f64>, Vec<f64>) {
     let resample = |number: usize| {
         let (mut random, mut tally) = (ChaCha8Rng::seed_from_u64(seed), Tally::new(classes));
         random.set_stream(number as u64);
@@ -39,7 +40,16 @@ pub(crate) fn intervals(
         }
         (tally.accuracy(), tally.macro_f1())
     };
-    let (accuracies, f1s) = (0..RESAMPLES).into_par_iter().map(resample).unzip();
+    (0..RESAMPLES).into_par_iter().map(resample).unzip()
+}
+
+/// The intervals of accuracy and macro-F1.
+pub(crate) fn intervals(
+    authors: &[Vec<(usize, usize)>],
+    classes: usize,
+    seed: u64,
+) -> (Interval, Interval) {
+    let (accuracies, f1s) = resampled(authors, classes, seed);
     (Interval::of(accuracies), Interval::of(f1s))
 }
 

@@ -1,17 +1,19 @@
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use nli_core::{Context, Corpus, Labels, Learner, Record, Result};
+use nli_core::{
+    Context, Corpus, Error, Job, Labels, Learner, Record, Result, Unit, View, rows_by_group,
+};
 use nli_verdict::Policy;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use crate::outcome::{Case, Outcome};
 use crate::protocol::listed;
 use crate::{Fold, Prediction, Protocol, Report};
-
-/// What the hungriest built-in recipe holds for each byte of training text, with room to spare.
-const BYTES_PER_TEXT_BYTE: u64 = 200;
 
 /// Trains and scores a learner under a [`Protocol`].
 #[derive(Clone, Debug, Default)]
@@ -22,13 +24,21 @@ pub struct Evaluator {
 }
 
 /// The result of an [`Evaluator`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The figures, pooled over the folds.
     pub report: Report,
     /// The answer for each test text, in the order of the corpus.
     pub predictions: Vec<Prediction>,
+    /// The text of each prediction.
+    pub texts: View,
+}
+
+impl PartialEq for Evaluation {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.report, &self.predictions) == (&other.report, &other.predictions)
+    }
 }
 
 impl Evaluator {
@@ -42,38 +52,122 @@ impl Evaluator {
         Self { policy, ..self }
     }
 
-    /// Runs every fold, as many at a time as the threads and the memory budget allow.
+    /// Divides a corpus under the context's seed. Any number of learners can then run on the same folds.
+    pub fn plan(&self, corpus: &Corpus, context: &Context) -> Result<Plan> {
+        let (folds, protocol) = (self.protocol.divide(corpus, context)?, self.protocol.to_string());
+        Ok(Plan { folds, protocol, policy: self.policy, seed: context.seed() })
+    }
+
+    /// Runs every fold of the [corpus that the learner wants](Learner::prepared_corpus).
     pub fn run(
         &self,
         learner: &dyn Learner,
         corpus: &Corpus,
         context: &Context,
     ) -> Result<Evaluation> {
-        let folds = self.protocol.divide(corpus, context)?;
-        let outcomes = self.run_folds(learner, &folds, context)?;
+        self.plan(&learner.prepared_corpus(corpus, context)?, context)?.run(learner, context)
+    }
+}
+
+/// The folds of one corpus under one protocol and seed.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// There is at least one, and their test texts have one base.
+    folds: Vec<Fold>,
+    protocol: String,
+    policy: Policy,
+    seed: u64,
+}
+
+impl Plan {
+    /// The folds.
+    pub fn folds(&self) -> &[Fold] {
+        &self.folds
+    }
+
+    /// The same test texts, after training on this share of each label's authors, for a learning curve.
+    ///
+    /// A smaller share's authors are among those of a larger one, and each label keeps at least one.
+    pub fn with_training_share(&self, share: f64) -> Result<Self> {
+        if !(share > 0.0 && share <= 1.0) {
+            return Err(Error::setting("share", "must be above 0 and at most 1"));
+        }
+        let thinned = |fold: &Fold| {
+            let ((labels, targets), mut authors) =
+                (fold.train.targets()?, rows_by_group(&fold.train.groups()));
+            authors.shuffle(&mut ChaCha8Rng::seed_from_u64(self.seed));
+            let (mut by_label, mut rows) = (vec![Vec::new(); labels.len()], Vec::new());
+            authors.into_iter().for_each(|own| by_label[targets[own[0]]].push(own));
+            for authors in by_label {
+                rows.extend(
+                    authors.iter().take((share * authors.len() as f64).ceil() as usize).flatten(),
+                );
+            }
+            rows.sort_unstable();
+            Ok(Fold { train: fold.train.select(&rows), ..fold.clone() })
+        };
+        Ok(Self { folds: self.folds.iter().map(thinned).collect::<Result<_>>()?, ..self.clone() })
+    }
+
+    /// The work of [`run`](Self::run) as a job for each fold, for other processes to do.
+    pub fn jobs(&self, name: &str, learner: &Arc<dyn Learner>, context: &Context) -> Vec<Job> {
+        let context = &context.clone().with_seed(self.seed);
+        let job = |fold: &Fold| {
+            Job::new(
+                format!("{name}, fold {}", fold.name),
+                Unit::new(learner.clone(), fold.train.clone()),
+                context,
+            )
+            .scoring(fold.test.clone())
+        };
+        self.folds.iter().map(job).collect()
+    }
+
+    /// Runs every fold, as many at a time as the threads and the memory budget allow.
+    pub fn run(&self, learner: &dyn Learner, context: &Context) -> Result<Evaluation> {
+        let context = &context.clone().with_seed(self.seed);
+        let mut outcomes = self.outcomes(learner, context)?;
         warn_of_unseen_labels(&outcomes, context);
-        let sides = folds.iter().flat_map(|fold| fold.train.records().chain(fold.test.records()));
+
+        let sides =
+            self.folds.iter().flat_map(|fold| fold.train.records().chain(fold.test.records()));
         let labels = Labels::new(sides.filter_map(Record::l1));
         let authors: Vec<bool> =
             outcomes.iter().flat_map(|outcome| &outcome.authors).copied().collect();
+        let choices =
+            outcomes.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.choices)).collect();
         let mut cases: Vec<Case> = outcomes.into_iter().flat_map(|outcome| outcome.cases).collect();
-        let report = Report::new(self.protocol.to_string(), labels, &cases, &authors, context)?;
-        cases.sort_by_key(|case| case.document);
+        let report = Report {
+            choices,
+            ..Report::new(self.protocol.clone(), labels, &cases, &authors, context)?
+        };
+        cases.sort_by_key(|case| case.position);
+        let texts = self.folds[0]
+            .test
+            .base()
+            .select(&Vec::from_iter(cases.iter().map(|case| case.position)));
         Ok(Evaluation {
             report,
             predictions: cases.into_iter().map(|case| case.prediction).collect(),
+            texts,
         })
     }
 
-    fn run_folds(
-        &self,
-        learner: &dyn Learner,
-        folds: &[Fold],
-        context: &Context,
-    ) -> Result<Vec<Outcome>> {
-        let Some(first) = folds.first() else { return Ok(Vec::new()) };
-        let task = context.task("folds", folds.len());
-        learner.prepare(&first.train, context)?;
+    fn outcomes(&self, learner: &dyn Learner, context: &Context) -> Result<Vec<Outcome>> {
+        let (folds, task) = (&self.folds, context.task("folds", self.folds.len()));
+        let unit = |fold: &Fold| Unit::new(learner, fold.train.clone());
+        for fold in folds {
+            if !unit(fold).is_finished(None, context)? {
+                learner.prepare(&fold.train, context)?;
+                break;
+            }
+        }
+        let attempt = |fold: &Fold, wait: bool| {
+            let outcome = unit(fold)
+                .claimed(wait, context, || Outcome::new(learner, fold, self.policy, context));
+            outcome.transpose().inspect(|_| task.advance())
+        };
+
         // Workers take folds from a queue. A parallel loop could hold all the folds in memory, as a
         // thread that waits inside one fold starts on another.
         let (next, results) =
@@ -81,28 +175,26 @@ impl Evaluator {
         let work = |_| {
             let mut queue = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             while let Some(at) = queue.next().filter(|&at| at < folds.len()) {
-                if results[at]
-                    .get_or_init(|| Outcome::new(learner, &folds[at], self.policy, context))
-                    .is_err()
-                {
+                if matches!(results[at].get_or_init(|| attempt(&folds[at], false)), Some(Err(_))) {
                     next.store(folds.len(), Ordering::Relaxed);
                 }
-                task.advance();
             }
         };
-        (0..folds_at_a_time(first, context)?).into_par_iter().with_max_len(1).for_each(work);
-        results.into_iter().filter_map(OnceLock::into_inner).collect()
+        (0..folds_at_a_time(&folds[0], context)).into_par_iter().with_max_len(1).for_each(work);
+        // The folds that another process had claimed are waited for here, where no other claim is held.
+        let results = results
+            .into_iter()
+            .zip(folds)
+            .filter_map(|(result, fold)| result.into_inner()?.or_else(|| attempt(fold, true)));
+        results.collect()
     }
 }
 
-fn folds_at_a_time(fold: &Fold, context: &Context) -> Result<usize> {
-    let mut text_bytes = 0;
-    for batch in fold.train.text_batches() {
-        text_bytes += batch?.iter().map(|text| text.len() as u64).sum::<u64>();
-    }
+fn folds_at_a_time(fold: &Fold, context: &Context) -> usize {
     let gram = (fold.train.len() as u64).saturating_pow(2).saturating_mul(4);
-    let fitting = context.memory() / gram.saturating_add(text_bytes * BYTES_PER_TEXT_BYTE).max(1);
-    Ok(fitting.clamp(1, rayon::current_num_threads() as u64) as usize)
+    let each = gram.saturating_add(Context::memory_for(fold.train.lengths().sum()));
+    let fitting = if context.holds(&fold.train) { context.memory() / each.max(1) } else { 1 };
+    fitting.clamp(1, rayon::current_num_threads() as u64) as usize
 }
 
 fn warn_of_unseen_labels(outcomes: &[Outcome], context: &Context) {

@@ -1,10 +1,12 @@
 //! What one fold gives.
 
-use nli_core::{Context, Labels, Learner, Result, Scores, argmax, rows_by_group};
+use nli_core::{
+    Context, Labels, Learner, Result, Scores, Unit, argmax, predict_in_batches, rows_by_group,
+};
 use nli_verdict::{Judge, Policy, Verdict};
 use serde::{Serialize, Serializer};
 
-use crate::Fold;
+use crate::{Choice, Fold};
 
 /// The answer for one test text. It always has an `l1`, and a reason if `identify` would decline.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -18,6 +20,9 @@ pub struct Prediction {
     /// The name of the fold. In JSON it is a number if it is spelt as one.
     #[serde(serialize_with = "number_or_name")]
     pub fold: String,
+    /// The writer, if the corpus names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
 }
 
 fn number_or_name<S: Serializer>(name: &str, serializer: S) -> Result<S::Ok, S::Error> {
@@ -38,7 +43,11 @@ impl Prediction {
 #[derive(Debug)]
 pub(crate) struct Case {
     pub prediction: Prediction,
-    pub document: usize,
+    /// Its row in the base of the test texts.
+    pub position: usize,
+    pub words: usize,
+    /// Its level, topic and corpus.
+    pub fields: [Option<String>; 3],
     pub group: usize,
     /// Whether its label is the commonest in training.
     pub is_majority: bool,
@@ -56,6 +65,7 @@ pub(crate) struct Outcome {
     /// Whether the verdict on each test author is right.
     pub authors: Vec<bool>,
     pub trained_labels: Labels,
+    pub choices: Vec<Choice>,
 }
 
 impl Outcome {
@@ -70,8 +80,16 @@ impl Outcome {
         targets.iter().for_each(|&target| sizes[target] += 1);
         let priors: Vec<f64> =
             sizes.iter().map(|&size| size as f64 / targets.len() as f64).collect();
-        let model = learner.fit(&fold.train, context)?;
-        let scores = model.predict(&fold.test, context)?;
+        let own = context.apart();
+        let fitted = Unit::new(learner, fold.train.clone()).run(&own);
+        context.absorb(&own);
+        let (model, records) = (fitted?.model, Vec::from_iter(fold.test.records()));
+        let choices =
+            own.records().iter().filter_map(|record| Choice::of(record, &fold.name)).collect();
+        let (scores, mut words) = (predict_in_batches(&*model, &fold.test, context)?, Vec::new());
+        for batch in fold.test.text_batches() {
+            words.extend(batch?.iter().map(|text| nli_text::spaced_words(text)));
+        }
         let judge = Judge::new(model, &sizes, policy.always_answer(true))?;
         let golds: Vec<&str> =
             fold.test.records().map(|record| record.l1().unwrap_or_default()).collect();
@@ -80,8 +98,16 @@ impl Outcome {
             let is_right =
                 |(name, scores): &(String, Scores)| (name.clone(), scores.best(row) == gold);
             Case {
-                prediction: Prediction { verdict, gold: gold.to_owned(), fold: fold.name.clone() },
-                document: origin.document,
+                prediction: Prediction {
+                    verdict,
+                    gold: gold.to_owned(),
+                    fold: fold.name.clone(),
+                    author: records[row].author().map(String::from),
+                },
+                position: fold.test.positions()[row],
+                words: words[row],
+                fields: crate::breakdown::FIELDS
+                    .map(|field| records[row].field(field).map(String::from)),
                 group: origin.group,
                 is_majority: class == Some(argmax(&priors)),
                 prior: class.map_or(0.0, |class| priors[class]),
@@ -97,6 +123,6 @@ impl Outcome {
             .zip(rows_by_group(&fold.test.groups()));
         let authors =
             authors.map(|(verdict, rows)| verdict.l1.as_deref() == Some(golds[rows[0]])).collect();
-        Ok(Self { cases, authors, trained_labels: labels })
+        Ok(Self { cases, authors, trained_labels: labels, choices })
     }
 }

@@ -98,7 +98,10 @@ fn fingerprints(view: &View) -> Result<Vec<u64>> {
 
 /// Copies within one corpus are found when it is inspected. This finds those across two.
 fn warn_of_copies(fold: &Fold, context: &Context) -> Result<()> {
-    if fold.train.base_id() != fold.test.base_id() {
+    let origins = HashSet::<_>::from_iter(
+        fold.train.records().chain(fold.test.records()).map(|record| record.field("corpus")),
+    );
+    if fold.train.base_id() != fold.test.base_id() || origins.len() > 1 {
         let trained = HashSet::<u64>::from_iter(fingerprints(&fold.train)?);
         let tested = fold.test.records().zip(fingerprints(&fold.test)?);
         let mut copies = tested.filter(|(_, fingerprint)| trained.contains(fingerprint));

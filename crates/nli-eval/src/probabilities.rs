@@ -1,6 +1,6 @@
 //! How good probabilities are.
 
-const BINS: usize = 10;
+pub(crate) const BINS: usize = 10;
 
 /// A probability of 0 for the truth counts as this, as it does in scikit-learn.
 const LEAST: f64 = f64::EPSILON;
@@ -10,12 +10,15 @@ pub(crate) fn log_loss(of_truth: &[f64]) -> f64 {
     of_truth.iter().map(|p| -p.max(LEAST).ln()).sum::<f64>() / of_truth.len().max(1) as f64
 }
 
+pub(crate) fn bin(confidence: f64) -> usize {
+    ((confidence * BINS as f64) as usize).min(BINS - 1)
+}
+
 /// The mean gap between confidence and accuracy, over equal-width bins of confidence.
 pub(crate) fn calibration_error(answers: &[(f64, bool)]) -> f64 {
     let mut gaps = [0.0; BINS];
     for &(confidence, is_right) in answers {
-        gaps[((confidence * BINS as f64) as usize).min(BINS - 1)] +=
-            confidence - f64::from(is_right);
+        gaps[bin(confidence)] += confidence - f64::from(is_right);
     }
     gaps.iter().map(|gap| gap.abs()).sum::<f64>() / answers.len().max(1) as f64
 }

@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use nli_core::{Context, Corpus, Error, Labels, Record, Result, Split, View, grouped_folds};
+use nli_core::{Context, Corpus, Error, Record, Result, Split, View, grouped_folds};
+use nli_corpus::{Condition, pooled, shared_labels};
 
 use crate::overlap;
 
@@ -24,6 +25,7 @@ enum Kind {
     HoldOut(String),
     Splits { train: Vec<String>, test: Vec<String> },
     Test(Corpus),
+    Across(Vec<(String, Corpus)>),
 }
 
 /// How a corpus is divided into training and test texts.
@@ -36,6 +38,10 @@ pub struct Protocol {
     kind: Kind,
     only_fold: Option<String>,
     allow_author_overlap: bool,
+    train_where: Vec<Condition>,
+    test_where: Vec<Condition>,
+    added: Vec<Corpus>,
+    per: Option<String>,
 }
 
 impl Default for Protocol {
@@ -46,7 +52,15 @@ impl Default for Protocol {
 
 impl Protocol {
     fn of(kind: Kind) -> Self {
-        Self { kind, only_fold: None, allow_author_overlap: false }
+        Self {
+            kind,
+            only_fold: None,
+            allow_author_overlap: false,
+            train_where: Vec::new(),
+            test_where: Vec::new(),
+            added: Vec::new(),
+            per: None,
+        }
     }
 
     /// Cross-validation over seeded folds that spread each label evenly.
@@ -78,6 +92,40 @@ impl Protocol {
         Self::of(Kind::Test(corpus))
     }
 
+    /// Tests on each corpus after training on the others, on the labels that all have. Two corpora give
+    /// both directions. `name` is that of the corpus that will be divided, and names its fold.
+    pub fn across(
+        name: impl Into<String>,
+        others: impl IntoIterator<Item = (String, Corpus)>,
+    ) -> Self {
+        Self::of(Kind::Across(
+            std::iter::once((name.into(), Corpus::new([""; 0]))).chain(others).collect(),
+        ))
+    }
+
+    /// Trains only on those of each fold's training texts that pass a test, such as `split=europe`.
+    pub fn train_where(mut self, condition: Condition) -> Self {
+        self.train_where.push(condition);
+        self
+    }
+
+    /// Tests only on those of each fold's test texts that pass a test.
+    pub fn test_where(mut self, condition: Condition) -> Self {
+        self.test_where.push(condition);
+        self
+    }
+
+    /// Adds another corpus's texts to every fold's training texts, under the labels of the first.
+    pub fn add_training(mut self, corpus: Corpus) -> Self {
+        self.added.push(corpus);
+        self
+    }
+
+    /// Trains and tests one model for each value of a field, such as `level`, in each fold.
+    pub fn per(self, field: impl Into<String>) -> Self {
+        Self { per: Some(field.into()), ..self }
+    }
+
     /// Keeps only the fold of this name.
     pub fn only_fold(self, name: impl Into<String>) -> Self {
         Self { only_fold: Some(name.into()), ..self }
@@ -90,7 +138,7 @@ impl Protocol {
 
     /// The folds of a corpus. What is left out, and why, goes to the context's warnings.
     pub fn divide(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Fold>> {
-        let view = corpus.view();
+        let (view, added) = self.rows(corpus, context)?;
         let (labels, targets) = view.targets()?;
         if labels.len() < 2 {
             return Err(Error::too_few_labels(&labels));
@@ -117,7 +165,8 @@ impl Protocol {
             }
             Kind::FoldColumn(field) | Kind::HoldOut(field) => by_field(&view, field)?,
             Kind::Splits { train, test } => vec![by_splits(&view, train, test, context)?],
-            Kind::Test(test) => vec![across(corpus, &labels, test, context)?],
+            Kind::Across(_) => by_field(&view, "corpus")?,
+            Kind::Test(test) => vec![on_another(&view, test, context)?],
         };
         if let Some(only) = &self.only_fold {
             let names = listed(folds.iter().map(|fold| fold.name.as_str()));
@@ -128,7 +177,63 @@ impl Protocol {
                 )));
             }
         }
+        for fold in &mut folds {
+            let rows = view.base();
+            fold.train = rows.select(&[fold.train.positions(), &added].concat());
+            (fold.train, fold.test) = (
+                rows_where(&fold.train, |record| Condition::accept(&self.train_where, record)),
+                rows_where(&fold.test, |record| Condition::accept(&self.test_where, record)),
+            );
+        }
+        folds.retain(|fold| !fold.test.is_empty());
+        if let Some(field) = &self.per {
+            folds = for_each_value(folds, field, context)?;
+        }
+        if folds.is_empty() || folds.iter().any(|fold| fold.train.is_empty()) {
+            return Err(Error::data(
+                "a fold has no texts to train or to test on; loosen --train-where, --test-where or --per",
+            ));
+        }
         overlap::settle(folds, self.allow_author_overlap, context)
+    }
+
+    /// The rows to divide, and the positions in their base of those that are only trained on.
+    fn rows(&self, corpus: &Corpus, context: &Context) -> Result<(View, Vec<usize>)> {
+        let own = match &self.kind {
+            Kind::Across(named) => {
+                let corpora = Vec::from_iter(
+                    std::iter::once(corpus)
+                        .chain(named[1..].iter().map(|(_, other)| other))
+                        .cloned(),
+                );
+                pooled(named.iter().map(|(name, _)| name.clone()).zip(shared(&corpora, context)?))
+            }
+            Kind::Test(test) => shared(&[corpus.clone(), test.clone()], context)?.swap_remove(0),
+            _ => corpus.clone(),
+        };
+        [&self.train_where, &self.test_where]
+            .into_iter()
+            .filter(|_| !matches!(self.kind, Kind::Test(_)))
+            .try_for_each(|side| Condition::apply(side, &own).map(drop))?;
+        if self.added.is_empty() {
+            return Ok((own.view(), Vec::new()));
+        }
+        let (labels, mut all) = (own.view().targets()?.0, vec![own.clone()]);
+        for added in &self.added {
+            let kept =
+                added.filter(|record| record.l1().is_some_and(|l1| labels.index(l1).is_some()));
+            if kept.len() < added.len() {
+                context.warn(format!(
+                    "{} added text(s) were left out, as their labels are not those of the corpus",
+                    added.len() - kept.len()
+                ));
+            }
+            all.push(kept);
+        }
+        let all = pooled((0..).map(|number| format!("added-{number}")).zip(all));
+        let added = Vec::from_iter(own.len()..all.len());
+        let all = Corpus::chain([own.clone(), all.select(&added)]).view();
+        Ok((all.select(&Vec::from_iter(0..own.len())), added))
     }
 }
 
@@ -147,7 +252,18 @@ impl fmt::Display for Protocol {
                 )
             }
             Kind::Test(_) => f.write_str("tested on another corpus, on the labels that both have"),
+            Kind::Across(_) => f.write_str(
+                "each corpus tested after training on the others, on the labels that all have",
+            ),
         }?;
+        self.train_where
+            .iter()
+            .try_for_each(|condition| write!(f, ", trained where {condition}"))?;
+        self.test_where.iter().try_for_each(|condition| write!(f, ", tested where {condition}"))?;
+        self.added.iter().try_for_each(|added| {
+            write!(f, ", with a corpus of {} texts added to training", added.len())
+        })?;
+        self.per.iter().try_for_each(|field| write!(f, ", one model for each {field}"))?;
         self.only_fold.iter().try_for_each(|only| write!(f, ", fold {only} only"))?;
         f.write_str(match self.allow_author_overlap {
             true => ", authors allowed on both sides",
@@ -228,31 +344,44 @@ fn by_splits(view: &View, train: &[String], test: &[String], context: &Context) 
     Ok(fold)
 }
 
-fn across(train: &Corpus, train_labels: &Labels, test: &Corpus, context: &Context) -> Result<Fold> {
-    let test_labels = test.view().targets()?.0;
-    let is_shared = |label: &str| train_labels.index(label).and(test_labels.index(label)).is_some();
-    if train_labels.iter().filter(|label| is_shared(label)).count() < 2 {
-        let (ours, theirs) = (listed(train_labels.iter()), listed(test_labels.iter()));
-        return Err(Error::data(format!(
-            "the corpora share fewer than two labels: one has {ours} and the other {theirs}; spell them alike"
-        )));
-    }
-    let shared = |corpus: &Corpus, labels: &Labels, side: &str| {
-        let kept = corpus.filter(|record| record.l1().is_some_and(is_shared));
-        if kept.len() < corpus.len() {
-            let (count, others) = (
-                corpus.len() - kept.len(),
-                listed(labels.iter().filter(|label| !is_shared(label))),
-            );
-            context.warn(format!(
-                "{count} {side} text(s) were left out, as the other corpus lacks {others}"
-            ));
+/// [`shared_labels`], whose warnings go to the context.
+fn shared(corpora: &[Corpus], context: &Context) -> Result<Vec<Corpus>> {
+    corpora.iter().try_for_each(|corpus| corpus.view().targets().map(drop))?;
+    let cut = shared_labels(corpora)?;
+    cut.iter()
+        .zip(corpora)
+        .flat_map(|(cut, whole)| &cut.warnings()[whole.warnings().len()..])
+        .for_each(|warning| context.warn(warning));
+    Ok(cut)
+}
+
+fn on_another(train: &View, test: &Corpus, context: &Context) -> Result<Fold> {
+    let test = shared(&[train.corpus().clone(), test.clone()], context)?.swap_remove(1);
+    Ok(Fold { name: "test".into(), train: train.clone(), test: test.view() })
+}
+
+fn rows_where(view: &View, holds: impl Fn(&Record) -> bool) -> View {
+    view.select(&Vec::from_iter(
+        view.records().enumerate().filter(|(_, record)| holds(record)).map(|(row, _)| row),
+    ))
+}
+
+fn for_each_value(folds: Vec<Fold>, field: &str, context: &Context) -> Result<Vec<Fold>> {
+    let (mut each, mut untested) = (Vec::new(), 0);
+    for fold in folds {
+        for value in BTreeSet::from_iter(values(&fold.test, field)?) {
+            let [train, test] = [&fold.train, &fold.test]
+                .map(|side| rows_where(side, |record| record.field(field) == Some(value)));
+            match train.targets()?.0.len() {
+                0 | 1 => untested += test.len(),
+                _ => each.push(Fold { name: format!("{}/{value}", fold.name), train, test }),
+            }
         }
-        kept.view()
-    };
-    Ok(Fold {
-        name: "test".into(),
-        train: shared(train, train_labels, "training"),
-        test: shared(test, &test_labels, "test"),
-    })
+    }
+    if untested > 0 {
+        context.warn(format!(
+            "{untested} text(s) were not tested, as their {field} has under two labels in training"
+        ));
+    }
+    Ok(each)
 }

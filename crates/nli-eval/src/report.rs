@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 
-use nli_core::{Context, Error, Labels, Result, rows_by_group};
-use serde::Serialize;
+use nli_core::{Context, Error, Labels, Result, Spec, rows_by_group};
+use serde::{Deserialize, Serialize};
 
 use crate::bootstrap::intervals;
+use crate::breakdown::{Reliability, accuracy_by, reliability};
 use crate::confusion::ratio;
 use crate::outcome::Case;
 use crate::probabilities::{calibration_error, log_loss};
@@ -56,8 +57,38 @@ pub struct Report {
     /// How the answers for single pieces did, if any text was scored in several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by_piece: Option<PieceFigures>,
+    /// The accuracy by `length`, and by `level`, `topic` and `corpus` where the texts have several.
+    pub accuracy_by: BTreeMap<String, Vec<Share>>,
+    /// How accuracy follows the answers' probabilities, for a model that has them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reliability: Vec<Reliability>,
+    /// What each fold chose, if the learner chooses among candidates.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Choice>,
     /// What to know before trusting the figures.
     pub warnings: Vec<String>,
+}
+
+/// The candidate that was best inside a fold's training texts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The fold.
+    #[serde(default)]
+    pub fold: String,
+    /// The best candidate.
+    pub chosen: String,
+    /// All the candidates.
+    pub candidates: Vec<String>,
+    /// Their accuracies on the inner folds or the development split.
+    pub accuracies: Vec<f64>,
+}
+
+impl Choice {
+    /// The choice in one of a context's [records](Context::records), if it is one.
+    pub fn of(record: &Spec, fold: &str) -> Option<Self> {
+        (record.kind() == "choice").then(|| record.clone().with("fold", fold).parse().ok())?
+    }
 }
 
 /// Figures that need no model.
@@ -123,7 +154,7 @@ fn piece_figures(cases: &[Case]) -> Option<PieceFigures> {
 }
 
 /// The share of right answers under each name, in the order in which the names first occur.
-fn shares<'a>(answers: impl Iterator<Item = (&'a str, bool)>) -> Vec<Share> {
+pub(crate) fn shares<'a>(answers: impl Iterator<Item = (&'a str, bool)>) -> Vec<Share> {
     let mut tallies = BTreeMap::new();
     for (turn, (name, is_right)) in answers.enumerate() {
         let (_, right, all) = tallies.entry(name).or_insert((turn, 0, 0));
@@ -173,7 +204,8 @@ impl Report {
             intervals(&by_author, labels.len(), context.seed());
         let of_truth = predictions()
             .map(|p| Some(*p.verdict.probabilities.as_ref()?.get(&p.gold).unwrap_or(&0.0)));
-        let confidences = predictions().map(|p| Some((p.verdict.probability()?, p.is_right())));
+        let confidences: Option<Vec<_>> =
+            predictions().map(|p| Some((p.verdict.probability()?, p.is_right()))).collect();
         let share_of = |holds: &dyn Fn(&Case) -> bool| {
             ratio(cases.iter().filter(|case| holds(case)).count(), cases.len())
         };
@@ -198,9 +230,10 @@ impl Report {
             macro_f1: confusion.macro_f1(),
             macro_f1_interval,
             log_loss: of_truth.collect::<Option<Vec<_>>>().map(|all| log_loss(&all)),
-            calibration_error: confidences
-                .collect::<Option<Vec<_>>>()
-                .map(|all| calibration_error(&all)),
+            calibration_error: confidences.as_deref().map(calibration_error),
+            reliability: reliability(&confidences.unwrap_or_default()),
+            accuracy_by: accuracy_by(cases),
+            choices: Vec::new(),
             baselines,
             declined: share_of(&|case| case.prediction.verdict.reason.is_some()),
             per_class: confusion.per_class(),

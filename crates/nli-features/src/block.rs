@@ -28,6 +28,16 @@ pub(crate) fn matrix_of(blocks: &[(usize, RowWriter<'_>)], height: usize) -> Res
     })
 }
 
+/// The rows of a view under these blocks.
+pub(crate) fn side_by_side(
+    blocks: &[FittedBlock],
+    view: &View,
+    context: &Context,
+) -> Result<Matrix> {
+    let writers = blocks.iter().map(|block| Ok((block.width(), block.writer(view, context)?)));
+    matrix_of(&writers.collect::<Result<Vec<_>>>()?, view.len())
+}
+
 /// Some of the columns of a [`Pipeline`](crate::Pipeline): [`Features`] or [`Columns`].
 #[derive(Clone, Debug)]
 pub struct Block(Kind);
@@ -72,10 +82,10 @@ impl Block {
         }
     }
 
-    pub(crate) fn prepare(&self, view: &View, context: &Context) -> Result<()> {
+    pub(crate) fn features(&self) -> Option<&Features> {
         match &self.0 {
-            Kind::Features(features) => features.counts(view, context).map(drop),
-            Kind::Columns(_) => Ok(()),
+            Kind::Features(features) => Some(features),
+            Kind::Columns(_) => None,
         }
     }
 

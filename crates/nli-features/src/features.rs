@@ -4,11 +4,14 @@ use std::sync::Arc;
 use nli_core::{Context, Error, Registry, Result, Spec, View};
 use serde::{Deserialize, Serialize};
 
+use crate::buckets::Buckets;
 use crate::counts::{Counts, Plan};
 use crate::selection::Selection;
 use crate::sequences::Sequences;
 use crate::sizes::{LARGEST, Sizes};
+use crate::vectoriser::Lookup;
 use crate::{Extractor, IntoExtractor, Norm, Vectoriser, Weighting};
+use crate::{census, streaming};
 
 /// The keys of a recipe's table that are not the extractor's.
 const KEYS: [&str; 7] = ["n", "weighting", "idf", "max_terms", "min_df", "norm", "scale"];
@@ -40,6 +43,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn plan(&self, shared_only: bool) -> Plan {
+        Plan {
+            sizes: self.n,
+            shared_only,
+            amounts: self.weighting != Weighting::Presence || self.max_terms.is_some(),
+        }
+    }
+
     pub fn check(&self) -> Result<()> {
         if !self.n.are_sound() {
             return Err(Error::setting(
@@ -64,7 +75,7 @@ impl Settings {
 #[must_use]
 pub struct Features {
     extractor: Arc<dyn Extractor>,
-    settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 impl Features {
@@ -139,8 +150,73 @@ impl Features {
         format!("{}:{}", self.extractor.spec().kind(), self.settings.n)
     }
 
+    /// The same features, one for each of their sizes.
+    pub fn each_size(&self) -> impl Iterator<Item = Self> {
+        self.settings.n.iter().map(|size| self.clone().n(size..=size))
+    }
+
+    /// The extractor as it is for the rows of `view`, or for a sample if they are not [held](Context::holds).
+    pub fn extractor_for(&self, view: &View, context: &Context) -> Result<Arc<dyn Extractor>> {
+        self.settings.check()?;
+        context.check_cancelled()?;
+        Ok(self
+            .extractor
+            .fit(&context.held_sample(view), context)?
+            .unwrap_or_else(|| self.extractor.clone()))
+    }
+
+    /// Counts a batch at a time, and prunes the rarest n-grams whenever there are over `most_terms`.
+    pub(crate) fn fit_streamed(
+        &self,
+        most_terms: usize,
+        view: &View,
+        context: &Context,
+    ) -> Result<Vectoriser> {
+        let extractor = self.extractor_for(view, context)?;
+        let (vocabulary, statistics, was_pruned) =
+            census::vocabulary(&*extractor, &self.settings, most_terms, view, context)?;
+        if was_pruned {
+            context.warn(format!(
+                "{} has over {most_terms} distinct n-grams, so the rarest were pruned; raise --memory to keep more", self.name()));
+        }
+        Ok(Vectoriser::with_lookup(
+            extractor,
+            self.settings.clone(),
+            view.len(),
+            Lookup::Named(vocabulary),
+            statistics,
+        ))
+    }
+
+    /// Whether hashes can stand for the n-grams, with every setting still met.
+    pub(crate) fn can_be_hashed(&self) -> bool {
+        self.settings.max_terms.is_none() && self.settings.weighting != Weighting::Occurrences
+    }
+
+    pub(crate) fn fit_hashed(
+        &self,
+        bits: u32,
+        view: &View,
+        context: &Context,
+    ) -> Result<Vectoriser> {
+        let (extractor, sample) =
+            (self.extractor_for(view, context)?, view.sample(streaming::IDF_SAMPLE_BYTES));
+        let (buckets, statistics) =
+            Buckets::fit(&*extractor, &self.settings, bits, &sample, context)?;
+        Ok(Vectoriser::with_lookup(
+            extractor,
+            self.settings.clone(),
+            sample.len(),
+            Lookup::Hashed(buckets),
+            statistics,
+        ))
+    }
+
     /// Chooses the n-grams and their IDF from the rows of `view`, and from no others.
     pub fn fit(&self, view: &View, context: &Context) -> Result<Vectoriser> {
+        if !context.holds(view) {
+            return self.fit_streamed(streaming::most_terms(0, context), view, context);
+        }
         let (extractor, counts) = self.counts(view, context)?;
         let (selection, statistics) = Selection::new(counts, view.positions(), &self.settings);
         Ok(Vectoriser::new(extractor, self.settings.clone(), view, selection, statistics))
@@ -152,17 +228,9 @@ impl Features {
         view: &View,
         context: &Context,
     ) -> Result<(Arc<dyn Extractor>, Arc<Counts>)> {
-        self.settings.check()?;
-        context.check_cancelled()?;
-        let extractor =
-            self.extractor.fit(view, context)?.unwrap_or_else(|| self.extractor.clone());
-        let Settings { n, min_df, weighting, max_terms, .. } = self.settings;
-        let plan = Plan {
-            sizes: n,
-            // A text that is drawn twice would reach the least frequency alone.
-            shared_only: min_df > 1 && all_differ(view.positions()),
-            amounts: weighting != Weighting::Presence || max_terms.is_some(),
-        };
+        let extractor = self.extractor_for(view, context)?;
+        // A text that is drawn twice would reach the least frequency alone.
+        let plan = self.settings.plan(self.settings.min_df > 1 && all_differ(view.positions()));
         let counts = context.cached(view, &format!("{} {plan:?}", extractor.spec()), || {
             Ok(Counts::new(Sequences::of(&*extractor, view, context)?, plan))
         })?;

@@ -1,15 +1,16 @@
 use std::sync::Arc;
 
 use nli_core::{
-    Abstention, Classifier, Context, Error, Estimator, Examples, IntoEstimator, Labels, Learner,
-    Matrix, Model, Part, Registry, Result, Scores, Spec, View,
+    Abstention, Classifier, Context, Error, Estimator, Evidence, Examples, IntoEstimator, Labels,
+    Learner, Matrix, Model, Part, Registry, Result, Scores, Spec, View, fit_by_folds,
 };
-use nli_text::Texts;
+use nli_text::{Text, Texts};
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::Block;
-use crate::block::{FittedBlock, matrix_of};
+use crate::block::{FittedBlock, side_by_side};
+use crate::streaming::{self, Remade, Room};
 
 const KIND: &str = "pipeline";
 
@@ -65,16 +66,23 @@ impl Pipeline {
         Ok(Self { blocks, estimator, name })
     }
 
-    fn examples(
+    /// `None` if the context holds the view.
+    fn room(&self, view: &View, context: &Context) -> Result<Option<Room>> {
+        (!context.holds(view))
+            .then(|| Room::find(&self.name(), &self.blocks, &*self.estimator, view, context))
+            .transpose()
+    }
+
+    fn fit_blocks(
         &self,
+        room: Option<&Room>,
         view: &View,
         context: &Context,
-    ) -> Result<(Vec<FittedBlock>, Labels, Examples)> {
-        let (labels, targets) = view.targets()?;
-        let mut blocks = Vec::new();
-        for block in &self.blocks {
-            blocks.push(block.fit(view, context)?);
-        }
+    ) -> Result<Vec<FittedBlock>> {
+        let fit = |block: &Block| {
+            room.map_or_else(|| block.fit(view, context), |room| room.fit(block, view, context))
+        };
+        let blocks = self.blocks.iter().map(fit).collect::<Result<Vec<_>>>()?;
         if blocks.iter().all(|block| block.width() == 0) {
             return Err(Error::no_features(self.name()));
         }
@@ -82,14 +90,23 @@ impl Pipeline {
         {
             context.warn(format!("{} found no features and was left out", block.name()));
         }
-        let examples = Examples::new(matrix(&blocks, view, context)?, targets)?;
-        Ok((blocks, labels, examples.with_groups(view.groups())?))
+        Ok(blocks)
     }
 }
 
 fn matrix(blocks: &[FittedBlock], view: &View, context: &Context) -> Result<Matrix> {
-    let writers = blocks.iter().map(|block| Ok((block.width(), block.writer(view, context)?)));
-    matrix_of(&writers.collect::<Result<Vec<_>>>()?, view.len())
+    streaming::matrix(blocks.iter().map(FittedBlock::width).sum(), view, context, |rows| {
+        side_by_side(blocks, rows, context)
+    })
+}
+
+fn examples(
+    blocks: &[FittedBlock],
+    targets: Vec<usize>,
+    view: &View,
+    context: &Context,
+) -> Result<Examples> {
+    Examples::new(matrix(blocks, view, context)?, targets)?.with_groups(view.groups())
 }
 
 impl Learner for Pipeline {
@@ -106,8 +123,16 @@ impl Learner for Pipeline {
     }
 
     fn fit(&self, view: &View, context: &Context) -> Result<Arc<dyn Model>> {
-        let (blocks, labels, examples) = self.examples(view, context)?;
-        let classifier = examples.fit(&*self.estimator, context)?;
+        let ((labels, targets), room) = (view.targets()?, self.room(view, context)?);
+        let blocks = self.fit_blocks(room.as_ref(), view, context)?;
+        let classifier = match room.is_some_and(|room| room.in_passes) {
+            true => self.estimator.fit_in_passes(
+                &Remade { blocks: &blocks, view, context },
+                &targets,
+                context,
+            )?,
+            false => examples(&blocks, targets, view, context)?.fit(&*self.estimator, context)?,
+        };
         Ok(Arc::new(FittedPipeline { blocks, labels, classifier }))
     }
 
@@ -118,14 +143,25 @@ impl Learner for Pipeline {
         folds: usize,
         context: &Context,
     ) -> Result<(Arc<dyn Model>, Scores)> {
-        let (blocks, labels, examples) = self.examples(view, context)?;
+        let ((labels, targets), room) = (view.targets()?, self.room(view, context)?);
+        if room.as_ref().is_some_and(|room| room.in_passes) {
+            return fit_by_folds(self, view, folds, context);
+        }
+        let blocks = self.fit_blocks(room.as_ref(), view, context)?;
+        let examples = examples(&blocks, targets, view, context)?;
         let (classifier, values) = examples.fit_held_out(&*self.estimator, folds, context)?;
         let scores = Scores::new(view, labels.clone(), classifier.score_kind(), values)?;
         Ok((Arc::new(FittedPipeline { blocks, labels, classifier }), scores))
     }
 
     fn prepare(&self, view: &View, context: &Context) -> Result<()> {
-        self.blocks.iter().try_for_each(|block| block.prepare(view, context))
+        if self.room(view, context)?.is_some() {
+            return Ok(());
+        }
+        self.blocks
+            .iter()
+            .filter_map(Block::features)
+            .try_for_each(|features| features.counts(view, context).map(drop))
     }
 }
 
@@ -136,7 +172,65 @@ struct FittedPipeline {
     classifier: Arc<dyn Classifier>,
 }
 
+impl FittedPipeline {
+    /// Each column's value times its slope goes to the units of its n-gram, in equal parts.
+    fn evidence_in(&self, text: &Text, row: &Matrix, direction: &[f64]) -> Result<Vec<Evidence>> {
+        let (slopes, row) = (self.classifier.slopes(row, direction)?, row.row(0));
+        let share = |start: usize, end: usize| -> f64 {
+            let first = row.columns.partition_point(|&column| (column as usize) < start);
+            row.within(start..end)
+                .values
+                .iter()
+                .zip(&slopes[first..])
+                .map(|(&value, slope)| f64::from(value) * slope)
+                .sum()
+        };
+        let (mut weights, mut outside, mut offset) = (Vec::new(), 0.0, 0);
+        for block in &self.blocks {
+            match block {
+                FittedBlock::Columns(_) => outside += share(offset, offset + block.width()),
+                FittedBlock::Features(vectoriser) => {
+                    vectoriser.each_feature(text, |columns, places| {
+                        let total: f64 =
+                            places.iter().map(|(_, value)| f64::from(value.abs())).sum();
+                        let share = share(offset + columns.start, offset + columns.end)
+                            / total.max(f64::MIN_POSITIVE);
+                        for (units, value) in places {
+                            let each = share * f64::from(value.abs()) / units.len() as f64;
+                            weights.extend(units.iter().map(|span| (span.clone(), each)));
+                        }
+                    })?
+                }
+            }
+            offset += block.width();
+        }
+        Ok(Evidence::merged(
+            text.by_token(weights).into_iter().chain([Evidence::new(0..0, outside)]),
+        ))
+    }
+}
+
 impl Model for FittedPipeline {
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        Evidence::check_directions(directions, view, &self.labels)?;
+        let mut all = Vec::new();
+        Texts::in_batches(view, context, |batch, texts| {
+            let (matrix, directions) =
+                (side_by_side(&self.blocks, batch, context)?, &directions[all.len()..]);
+            let explain = |(row, text): (usize, &&Text)| {
+                self.evidence_in(text, &matrix.select(&[row]), &directions[row])
+            };
+            all.extend(texts.par_iter().enumerate().map(explain).collect::<Result<Vec<_>>>()?);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
     fn labels(&self) -> &Labels {
         &self.labels
     }
@@ -153,8 +247,10 @@ impl Model for FittedPipeline {
             Scores::new(view, self.labels.clone(), self.classifier.score_kind(), values)?;
         // Numbers from outside can speak for a text that is blank.
         let reads_text_only = self.blocks.iter().all(|b| matches!(b, FittedBlock::Features(_)));
-        for (row, text) in Texts::of(view, context)?.iter().enumerate() {
-            if text.is_blank() && reads_text_only {
+        for (row, is_blank) in
+            Texts::map(view, context, |text| Ok(text.is_blank()))?.into_iter().enumerate()
+        {
+            if is_blank && reads_text_only {
                 scores.abstain(row, Abstention::Blank);
             } else if featureless[row] {
                 scores.abstain(row, Abstention::NoKnownFeatures);

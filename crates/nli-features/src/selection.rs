@@ -28,14 +28,14 @@ pub(crate) struct Statistics {
 }
 
 /// As [`Statistics`], for every n-gram of one piece.
-struct Usage {
-    spread: Vec<u32>,
-    totals: Vec<f32>,
-    most: Vec<u32>,
+pub(crate) struct Usage {
+    pub spread: Vec<u32>,
+    pub totals: Vec<f32>,
+    pub most: Vec<u32>,
 }
 
 impl Usage {
-    fn new(piece: &Piece, texts: &[usize], settings: &Settings) -> Self {
+    pub fn new(piece: &Piece, texts: &[usize], settings: &Settings) -> Self {
         let terms_if = |wanted: bool| if wanted { piece.examples.len() } else { 0 };
         let mut spread = vec![0; piece.examples.len()];
         let mut totals = vec![0.0; terms_if(settings.max_terms.is_some())];

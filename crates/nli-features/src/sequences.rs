@@ -42,8 +42,11 @@ impl Sequences {
             }
             Ok((units, ends))
         };
-        let chunks = texts.par_chunks(chunk).map(extract).collect::<Result<Vec<_>>>()?;
+        Self::joined(texts.par_chunks(chunk).map(extract).collect::<Result<_>>()?)
+    }
 
+    /// Each chunk has its units, and where each of its texts ends.
+    pub fn joined(chunks: Vec<(Units, Vec<usize>)>) -> Result<Self> {
         let total: usize = chunks.iter().map(|(units, _)| units.symbols.len()).sum();
         if u32::try_from(total).is_err() {
             return Err(Error::data("the corpus has over 4 billion units; train on a part of it"));

@@ -20,7 +20,7 @@ pub struct Units {
     pub(crate) symbols: Vec<u32>,
     /// Shorter than `symbols` where the last values are all 1.
     pub(crate) values: Vec<f32>,
-    spans: Option<Vec<Range<usize>>>,
+    pub(crate) spans: Option<Vec<Range<usize>>>,
     characters: Vec<u32>,
     mapped: HashMap<Box<str>, u32>,
 }
@@ -51,6 +51,19 @@ impl Units {
             let value = self.values.get(at).copied().unwrap_or(1.0);
             (&*self.names[symbol as usize - 1], span.clone(), value)
         })
+    }
+
+    /// The spans of the runs of [`of`](Self::of) whose units each pass a test, by their place in the run.
+    /// No run crosses a boundary.
+    pub fn runs(&self, length: usize, passes: impl Fn(usize, &str) -> bool) -> Vec<Range<usize>> {
+        let spans = self.spans.as_deref().unwrap_or_default();
+        let fits = |(place, &symbol): (usize, &u32)| {
+            symbol != BOUNDARY && passes(place, &self.names[symbol as usize - 1])
+        };
+        let runs = self.symbols.windows(length.max(1)).zip(spans.windows(length.max(1)));
+        runs.filter(|(symbols, _)| symbols.iter().enumerate().all(fits))
+            .map(|(_, spans)| covering(spans))
+            .collect()
     }
 
     /// Reports a unit.
@@ -115,4 +128,9 @@ impl Units {
             spans.push(span);
         }
     }
+}
+
+/// The least span that holds them all.
+pub(crate) fn covering(spans: &[Range<usize>]) -> Range<usize> {
+    spans.iter().cloned().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
 }

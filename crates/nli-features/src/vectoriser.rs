@@ -1,14 +1,18 @@
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use nli_core::{Context, Matrix, MatrixBuilder, Part, Registry, Result, View};
+use nli_text::Text;
 
 use crate::block::{RowWriter, matrix_of};
+use crate::buckets::{self, Buckets};
 use crate::features::Settings;
 use crate::selection::{Selection, Statistics};
 use crate::sequences::Sequences;
+use crate::units::covering;
 use crate::vocabulary::Vocabulary;
 use crate::weighting::Weights;
-use crate::{Extractor, Weighting};
+use crate::{Extractor, Units, Weighting, streaming};
 
 /// Fitted [`Features`](crate::Features), which turn any texts into rows with the same columns.
 ///
@@ -23,19 +27,57 @@ pub struct Vectoriser {
 
 #[derive(Debug)]
 enum Terms {
-    /// The vocabulary is built only if it is asked for, which folds of one corpus never do.
-    Fitted {
+    /// The lookup is built only if it is asked for, which folds of one corpus never do.
+    Counted {
         base: u64,
         selection: Selection,
-        vocabulary: OnceLock<Vocabulary>,
+        lookup: OnceLock<Lookup>,
     },
-    Loaded(Vocabulary),
+    Listed(Lookup),
+}
+
+/// Finds the features of any text.
+#[derive(Debug)]
+pub(crate) enum Lookup {
+    Named(Vocabulary),
+    Hashed(Buckets),
+}
+
+impl Lookup {
+    fn translation(&self, sequences: &Sequences) -> Vec<u32> {
+        match self {
+            Self::Named(vocabulary) => vocabulary.translation(sequences),
+            Self::Hashed(_) => Buckets::translation(sequences),
+        }
+    }
+
+    /// Calls `visit` with each feature of a text in rising order, its size and its hits.
+    fn find(
+        &self,
+        sequences: &Sequences,
+        translation: &[u32],
+        text: usize,
+        mut visit: impl FnMut(u32, usize, &[u64]),
+    ) {
+        let by_feature = |size: usize, hits: &[u64]| {
+            hits.chunk_by(|a, b| a >> 32 == b >> 32)
+                .for_each(|run| visit((run[0] >> 32) as u32, size, run));
+        };
+        match self {
+            Self::Named(vocabulary) => vocabulary.hits(sequences, translation, text, by_feature),
+            Self::Hashed(buckets) => buckets.hits(sequences, translation, text, by_feature),
+        }
+    }
+}
+
+fn start(hit: u64) -> usize {
+    hit as u32 as usize
 }
 
 /// Where the features of a view's rows come from.
 enum Source<'a> {
     Counted(&'a Selection),
-    Foreign(&'a Vocabulary, Arc<Sequences>, Vec<u32>),
+    Foreign(&'a Lookup, Arc<Sequences>, Vec<u32>),
 }
 
 impl Vectoriser {
@@ -46,12 +88,27 @@ impl Vectoriser {
         selection: Selection,
         statistics: Statistics,
     ) -> Self {
-        let terms = Terms::Fitted { base: view.base_id(), selection, vocabulary: OnceLock::new() };
+        let terms = Terms::Counted { base: view.base_id(), selection, lookup: OnceLock::new() };
         Self {
             weights: Weights::new(statistics, view.len(), &settings),
             extractor,
             settings,
             terms,
+        }
+    }
+
+    pub(crate) fn with_lookup(
+        extractor: Arc<dyn Extractor>,
+        settings: Settings,
+        texts: usize,
+        lookup: Lookup,
+        statistics: Statistics,
+    ) -> Self {
+        Self {
+            weights: Weights::new(statistics, texts, &settings),
+            extractor,
+            settings,
+            terms: Terms::Listed(lookup),
         }
     }
 
@@ -62,7 +119,12 @@ impl Vectoriser {
 
     /// The n-gram of each column: the smaller sizes first, and each size in the order of its units.
     pub fn names(&self) -> Vec<String> {
-        let names = self.vocabulary().names(self.extractor.separator());
+        let names = match self.lookup() {
+            Lookup::Named(vocabulary) => vocabulary.names(self.extractor.separator()),
+            Lookup::Hashed(_) => {
+                (1..=self.width()).map(|column| format!("hash {column}")).collect()
+            }
+        };
         if self.settings.weighting != Weighting::Occurrences {
             return names;
         }
@@ -70,20 +132,54 @@ impl Vectoriser {
         columns.flat_map(|(name, &most)| (1..=most).map(move |n| format!("{name} #{n}"))).collect()
     }
 
-    /// One row for each row of `view`.
+    /// One row for each row of `view`. If the context does not hold them, the matrix is on disk.
     pub fn transform(&self, view: &View, context: &Context) -> Result<Matrix> {
-        matrix_of(&[(self.width(), self.writer(view, context)?)], view.len())
+        streaming::matrix(self.width(), view, context, |rows| {
+            matrix_of(&[(self.width(), self.writer(rows, context)?)], rows.len())
+        })
+    }
+
+    /// The column and the span of each n-gram in a text.
+    pub fn occurrences(&self, text: &Text) -> Result<Vec<(usize, Range<usize>)>> {
+        let mut found = Vec::new();
+        self.each_feature(text, |columns, places| {
+            found.extend(places.iter().map(|(units, _)| (columns.start, covering(units))))
+        })?;
+        Ok(found)
+    }
+
+    /// Calls `visit` with each feature's columns, and the spans of the units and the value of each
+    /// place where it occurs.
+    pub(crate) fn each_feature(
+        &self,
+        text: &Text,
+        mut visit: impl FnMut(Range<usize>, &[(&[Range<usize>], f32)]),
+    ) -> Result<()> {
+        let mut units = Units::of(&*self.extractor, text)?;
+        units.boundary();
+        let (spans, ends) = (units.spans.take().unwrap_or_default(), vec![units.symbols.len()]);
+        let (sequences, lookup) = (Sequences::joined(vec![(units, ends)])?, self.lookup());
+        lookup.find(&sequences, &lookup.translation(&sequences), 0, |feature, size, hits| {
+            let column = |feature: usize| {
+                self.weights.first_columns.get(feature).map_or(feature, |&first| first as usize)
+            };
+            let places = hits
+                .iter()
+                .map(|&hit| (&spans[start(hit)..][..size], sequences.value(start(hit), size)));
+            visit(column(feature as usize)..column(feature as usize + 1), &Vec::from_iter(places));
+        });
+        Ok(())
     }
 
     pub(crate) fn writer<'a>(&'a self, view: &'a View, context: &Context) -> Result<RowWriter<'a>> {
         let source = match &self.terms {
-            Terms::Fitted { base, selection, .. } if *base == view.base_id() => {
+            Terms::Counted { base, selection, .. } if *base == view.base_id() => {
                 Source::Counted(selection)
             }
             _ => {
                 let sequences = Sequences::of(&*self.extractor, view, context)?;
-                let translation = self.vocabulary().translation(&sequences);
-                Source::Foreign(self.vocabulary(), sequences, translation)
+                let translation = self.lookup().translation(&sequences);
+                Source::Foreign(self.lookup(), sequences, translation)
             }
         };
         Ok(Box::new(move |row, offset, found, builder: &mut MatrixBuilder| {
@@ -94,8 +190,19 @@ impl Vectoriser {
                     selection.find(text, found);
                     &selection.counts.sequences
                 }
-                Source::Foreign(vocabulary, sequences, translation) => {
-                    vocabulary.find(sequences, translation, text, found);
+                Source::Foreign(lookup, sequences, translation) => {
+                    let first = sequences.range(text).start;
+                    lookup.find(sequences, translation, text, |feature, size, hits| {
+                        let value = |&hit: &u64| sequences.value(first + start(hit), size);
+                        found.push((
+                            feature,
+                            if sequences.has_values() {
+                                hits.iter().map(value).sum()
+                            } else {
+                                hits.len() as f32
+                            },
+                        ));
+                    });
                     sequences
                 }
             };
@@ -104,17 +211,25 @@ impl Vectoriser {
         }))
     }
 
-    fn vocabulary(&self) -> &Vocabulary {
+    fn lookup(&self) -> &Lookup {
         match &self.terms {
-            Terms::Loaded(vocabulary) => vocabulary,
-            Terms::Fitted { selection, vocabulary, .. } => {
-                vocabulary.get_or_init(|| Vocabulary::new(selection, self.settings.n))
-            }
+            Terms::Listed(lookup) => lookup,
+            Terms::Counted { selection, lookup, .. } => lookup.get_or_init(|| {
+                Lookup::Named(Vocabulary::new(
+                    &selection.counts.sequences,
+                    self.settings.n,
+                    |size| selection.examples(size),
+                ))
+            }),
         }
     }
 
     /// All that the rows depend on.
     pub fn save(&self) -> Result<Part> {
+        let vocabulary = match self.lookup() {
+            Lookup::Named(vocabulary) => vocabulary.save(),
+            Lookup::Hashed(buckets) => buckets.save()?,
+        };
         Ok(Part::new("vectoriser", 1)
             .with("settings", &self.settings)?
             .with("texts", &self.weights.texts)?
@@ -122,7 +237,7 @@ impl Vectoriser {
             .with_indices("spread", &self.weights.statistics.spread)
             .with_indices("most", &self.weights.statistics.most)
             .with_child("extractor", self.extractor.save()?)
-            .with_child("vocabulary", self.vocabulary().save()))
+            .with_child("vocabulary", vocabulary))
     }
 
     /// Reads what [`save`](Self::save) wrote.
@@ -131,17 +246,24 @@ impl Vectoriser {
         nli_text::check_version(part)?;
         let (settings, texts): (Settings, usize) = (part.get("settings")?, part.get("texts")?);
         part.check(settings.check().is_ok() && u32::try_from(texts).is_ok())?;
-        let vocabulary = Vocabulary::load(part.child("vocabulary")?, settings.n)?;
+        let saved = part.child("vocabulary")?;
+        let (size_ends, lookup) = match saved.kind() {
+            buckets::KIND => Buckets::load(saved, settings.n)
+                .map(|all| (all.size_ends(), Lookup::Hashed(all)))?,
+            _ => Vocabulary::load(saved, settings.n)
+                .map(|all| (all.size_ends(settings.n), Lookup::Named(all)))?,
+        };
         let (spread, most) = (part.indices("spread")?, part.indices("most")?);
-        let size_ends = vocabulary.size_ends(settings.n);
         part.check(size_ends.last() == Some(&(spread.len() as u32)))?;
         part.check(spread.iter().all(|&count| count as usize <= texts))?;
         part.check(settings.weighting != Weighting::Occurrences || most.len() == spread.len())?;
-        Ok(Self {
-            extractor: registry.load(part.child("extractor")?)?,
-            weights: Weights::new(Statistics { spread, most, size_ends }, texts, &settings),
+        let extractor = registry.load(part.child("extractor")?)?;
+        Ok(Self::with_lookup(
+            extractor,
             settings,
-            terms: Terms::Loaded(vocabulary),
-        })
+            texts,
+            lookup,
+            Statistics { spread, most, size_ends },
+        ))
     }
 }

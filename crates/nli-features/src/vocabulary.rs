@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use nli_core::{Part, Result};
 
-use crate::selection::{Selection, UNUSED};
+use crate::selection::UNUSED;
 use crate::sequences::Sequences;
 use crate::sizes::Sizes;
 use crate::units::BOUNDARY;
@@ -33,12 +33,16 @@ impl Level {
 }
 
 impl Vocabulary {
-    pub fn new(selection: &Selection, sizes: Sizes) -> Self {
-        let sequences = &*selection.counts.sequences;
+    /// `examples` gives a position where each feature of one size occurs, in the order of the features.
+    pub fn new<I: Iterator<Item = u32>>(
+        sequences: &Sequences,
+        sizes: Sizes,
+        examples: impl Fn(usize) -> I,
+    ) -> Self {
         let mut used = vec![false; sequences.names.len() + 1];
         let (mut levels, mut longer) = (Vec::<Level>::new(), Vec::<u32>::new());
         for size in (2..=sizes.max).rev() {
-            let nodes = merge(sequences, size, selection.examples(size), &longer);
+            let nodes = merge(sequences, size, examples(size), &longer);
             link(&mut levels, nodes.iter().map(|node| node.children));
             let last = |node: &Node| sequences.gram(node.position, size)[size - 1];
             let units: Vec<u32> = nodes.iter().map(last).collect();
@@ -49,7 +53,7 @@ impl Vocabulary {
         }
 
         let mut roots = vec![(0, 0); used.len()];
-        for node in merge(sequences, 1, selection.examples(1), &longer) {
+        for node in merge(sequences, 1, examples(1), &longer) {
             let symbol = sequences.symbols[node.position as usize] as usize;
             (used[symbol], roots[symbol]) = (true, (node.is_feature.into(), node.children));
         }
@@ -69,10 +73,8 @@ impl Vocabulary {
     /// Takes levels whose `features` are 1 or 0, and numbers the features.
     fn numbered(names: Vec<Box<str>>, mut levels: Vec<Level>) -> Self {
         let mut next = 0;
-        for feature in levels.iter_mut().flat_map(|level| &mut level.features) {
-            let is_feature = *feature != 0;
-            *feature = if is_feature { next } else { UNUSED };
-            next += u32::from(is_feature);
+        for level in &mut levels {
+            level.features = numbered(level.features.iter().map(|&flag| flag != 0), &mut next);
         }
         Self { names, levels }
     }
@@ -92,16 +94,16 @@ impl Vocabulary {
         units
     }
 
-    /// Appends the features of one text in rising order, with their amounts.
-    pub fn find(
+    /// Calls `visit` with each size and the n-grams of it in one text. A hit has a feature in its high
+    /// half and its start in the text in the low one. They are sorted.
+    pub fn hits(
         &self,
         sequences: &Sequences,
         translation: &[u32],
         text: usize,
-        found: &mut Vec<(u32, f32)>,
+        mut visit: impl FnMut(usize, &[u64]),
     ) {
-        let range = sequences.range(text);
-        let symbols = &sequences.symbols[range.clone()];
+        let symbols = &sequences.symbols[sequences.range(text)];
         let units: Vec<u32> = symbols.iter().map(|&symbol| translation[symbol as usize]).collect();
         // A level at a time, so that the cache misses of different positions overlap.
         let mut alive: Vec<(u32, u32)> = units.iter().copied().zip(0..).collect();
@@ -123,10 +125,7 @@ impl Vocabulary {
                 (feature != UNUSED).then_some(u64::from(feature) << 32 | u64::from(start))
             }));
             hits.sort_unstable();
-            for run in hits.chunk_by(|a, b| a >> 32 == b >> 32) {
-                let value = |&hit| sequences.value(range.start + hit as u32 as usize, depth + 1);
-                found.push(((run[0] >> 32) as u32, run.iter().map(value).sum()));
-            }
+            visit(depth + 1, &hits);
         }
     }
 
@@ -155,12 +154,11 @@ impl Vocabulary {
             .with_indices("name_lengths", &lengths);
         for (size, level) in (1..).zip(&self.levels) {
             let children: Vec<u32> = level.starts.windows(2).map(|two| two[1] - two[0]).collect();
-            let bit = |byte: u8, feature: &u32| byte << 1 | u8::from(*feature != UNUSED);
-            let bits = level.features.chunks(8).map(|eight| eight.iter().rev().fold(0, bit));
+
             part = part
                 .with_indices(&format!("children_{size}"), &children)
                 .with_indices(&format!("units_{size}"), &level.units)
-                .with_array(&format!("features_{size}"), &bits.collect::<Vec<u8>>());
+                .with_array(&format!("features_{size}"), &packed(&level.features));
         }
         part
     }
@@ -186,7 +184,7 @@ impl Vocabulary {
             }
             let bits = part.array::<u8>(&format!("features_{size}"))?;
             part.check(bits.len() == nodes.div_ceil(8))?;
-            level.features = (0..nodes).map(|at| u32::from(bits[at / 8] >> (at % 8) & 1)).collect();
+            level.features = unpacked(&bits).take(nodes).map(u32::from).collect();
             levels.push(level);
         }
         Ok(Self::numbered(names, levels))
@@ -236,4 +234,23 @@ pub(crate) fn offsets(lengths: impl Iterator<Item = u32>) -> Vec<u32> {
         Some(*total)
     });
     std::iter::once(0).chain(totals).collect()
+}
+
+/// The next number for each that is a feature, and [`UNUSED`] for the others.
+pub(crate) fn numbered(are_features: impl Iterator<Item = bool>, next: &mut u32) -> Vec<u32> {
+    let number = |is_feature: bool| {
+        *next += u32::from(is_feature);
+        if is_feature { *next - 1 } else { UNUSED }
+    };
+    are_features.map(number).collect()
+}
+
+/// A bit for whether each is a feature.
+pub(crate) fn packed(features: &[u32]) -> Vec<u8> {
+    let bit = |byte: u8, feature: &u32| byte << 1 | u8::from(*feature != UNUSED);
+    features.chunks(8).map(|eight| eight.iter().rev().fold(0, bit)).collect()
+}
+
+pub(crate) fn unpacked(bits: &[u8]) -> impl Iterator<Item = bool> {
+    (0..8 * bits.len()).map(|at| bits[at / 8] >> (at % 8) & 1 == 1)
 }

@@ -38,6 +38,12 @@ pub enum Norm {
     None,
 }
 
+const TABLED_TEXTS: usize = 1 << 17;
+
+fn idf(spread: usize, texts: usize, settings: &Settings) -> f32 {
+    if settings.idf { (((1 + texts) as f64 / (1 + spread) as f64).ln() + 1.0) as f32 } else { 1.0 }
+}
+
 fn sublinear(amount: f32) -> f32 {
     if amount > 1.0 { 1.0 + amount.ln() } else { amount }
 }
@@ -56,7 +62,7 @@ pub(crate) struct Weights {
     pub statistics: Statistics,
     /// The number of training texts.
     pub texts: usize,
-    /// The IDF for each number of texts.
+    /// The IDF for each small number of texts.
     idf: Vec<f32>,
     /// The first column of each feature, where a feature has several.
     pub first_columns: Vec<u32>,
@@ -64,15 +70,13 @@ pub(crate) struct Weights {
 
 impl Weights {
     pub fn new(statistics: Statistics, texts: usize, settings: &Settings) -> Self {
-        let idf = |spread: usize| match settings.idf {
-            true => (((1 + texts) as f64 / (1 + spread) as f64).ln() + 1.0) as f32,
-            false => 1.0,
-        };
+        let idf =
+            (0..=texts.min(TABLED_TEXTS)).map(|spread| idf(spread, texts, settings)).collect();
         let first_columns = match settings.weighting {
             Weighting::Occurrences => offsets(statistics.most.iter().copied()),
             _ => Vec::new(),
         };
-        Self { idf: (0..=texts).map(idf).collect(), first_columns, statistics, texts }
+        Self { idf, first_columns, statistics, texts }
     }
 
     pub fn width(&self) -> usize {
@@ -108,7 +112,10 @@ impl Weights {
         builder: &mut MatrixBuilder,
     ) {
         let start = builder.row_values().len();
-        let idf = |feature: u32| self.idf[self.statistics.spread[feature as usize] as usize];
+        let idf = |feature: u32| {
+            let spread = self.statistics.spread[feature as usize] as usize;
+            self.idf.get(spread).copied().unwrap_or_else(|| idf(spread, self.texts, settings))
+        };
         let amounts = found.iter_mut().map(|(_, amount)| amount);
         match settings.weighting {
             Weighting::Count | Weighting::Occurrences => {}

@@ -2,7 +2,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use nli_core::{Context, Corpus, Record, Result, View};
+use nli_core::{Context, Corpus, Evidence, Record, Result, View};
 use rayon::prelude::*;
 
 use crate::normalise::{OffsetMap, normalise};
@@ -93,16 +93,40 @@ impl Text {
     /// The sentences, by the rules of the language that the text seems to be in.
     pub fn sentences(&self) -> &[Range<usize>] {
         self.sentences.get_or_init(|| {
-            let language = Language::of_texts(&[self]).map_or("en", Language::code);
-            let boundaries = sentencex::get_sentence_boundaries(language, &self.normalised);
-            let trim = |span: Range<usize>| {
-                let sentence = self.normalised.get(span.clone())?.trim_start();
-                let start = span.end - sentence.len();
-                (!sentence.is_empty()).then(|| start..start + sentence.trim_end().len())
-            };
-            boundaries.iter().filter_map(|found| trim(found.start_byte..found.end_byte)).collect()
+            sentences(&self.normalised, Language::of_texts(&[self]).map_or("en", Language::code))
         })
     }
+
+    /// Weights of spans of the normalised text, shared out among the tokens that they touch. White
+    /// space goes with the token before it. The result has spans of the text as given.
+    pub fn by_token(
+        &self,
+        weights: impl IntoIterator<Item = (Range<usize>, f64)>,
+    ) -> Vec<Evidence> {
+        let (tokens, mut sums) = (self.tokens(), vec![0.0; self.tokens().len()]);
+        for (span, weight) in weights.into_iter().filter(|_| !tokens.is_empty()) {
+            let end = tokens.partition_point(|token| token.span().start < span.end).max(1);
+            let start = tokens.partition_point(|token| token.span().end <= span.start).min(end - 1);
+            sums[start..end].iter_mut().for_each(|sum| *sum += weight / (end - start) as f64);
+        }
+        Evidence::merged(
+            tokens
+                .iter()
+                .zip(sums)
+                .map(|(token, sum)| Evidence::new(self.source_span(token.span()), sum)),
+        )
+    }
+}
+
+/// The sentences of a text in the language with this ISO 639 code, without white space at their ends.
+pub fn sentences(text: &str, language: &str) -> Vec<Range<usize>> {
+    let trim = |span: Range<usize>| {
+        let sentence = text.get(span.clone())?.trim_start();
+        let start = span.end - sentence.len();
+        (!sentence.is_empty()).then(|| start..start + sentence.trim_end().len())
+    };
+    let boundaries = sentencex::get_sentence_boundaries(language, text);
+    boundaries.iter().filter_map(|found| trim(found.start_byte..found.end_byte)).collect()
 }
 
 /// The [`Text`] of each row of a view. Each is made once, however many views of its base ask.
@@ -129,6 +153,40 @@ impl Texts {
             Ok(texts)
         })?;
         Ok(Self { base, view: view.clone() })
+    }
+
+    /// Calls `visit` with the rows of a view and their texts: all at once if the context
+    /// [holds](Context::holds) them, and else a batch at a time.
+    pub fn in_batches(
+        view: &View,
+        context: &Context,
+        mut visit: impl FnMut(&View, &[&Text]) -> Result<()>,
+    ) -> Result<()> {
+        if context.holds(view) {
+            return visit(view, &Self::of(view, context)?.to_vec());
+        }
+        let runs = view.runs(context.batch_bytes());
+        let task = context.task("batches", runs.len());
+        for run in runs {
+            let batch = view.select(&Vec::from_iter(run)).detached();
+            visit(&batch, &Self::of(&batch, context)?.to_vec())?;
+            task.advance();
+        }
+        Ok(())
+    }
+
+    /// Maps each row's text, on every thread and in bounded memory.
+    pub fn map<T: Send>(
+        view: &View,
+        context: &Context,
+        map: impl Fn(&Text) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::with_capacity(view.len());
+        Self::in_batches(view, context, |_, texts| {
+            all.extend(texts.par_iter().map(|text| map(text)).collect::<Result<Vec<_>>>()?);
+            Ok(())
+        })?;
+        Ok(all)
     }
 
     /// The texts, in the order of the view.

@@ -71,6 +71,14 @@ fn continues_word(c: char) -> bool {
     (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c)
 }
 
+/// The number of runs of non-space characters, where each Han or kana character is a run of its own.
+pub fn spaced_words(text: &str) -> usize {
+    let count = |run: &str| {
+        if run.is_ascii() { 1 } else { run.chars().filter(|&c| stands_alone(c)).count().max(1) }
+    };
+    text.split_whitespace().map(count).sum()
+}
+
 /// Kana and Han characters, between which no spaces are written.
 fn stands_alone(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use nli_classical::Temperature;
 use nli_core::{
     Classifier, Context, Error, Estimator, Evidence, Examples, IntoEstimator, IntoLearner, Labels,
-    Learner, Matrix, Model, Part, Registry, Result, ScoreKind, Scores, Spec, TrackRecord, Unit,
-    View,
+    Learner, Matrix, Model, Part, Registry, Result, ScoreKind, Scores, Spec, Split, TrackRecord,
+    Unit, View, fit_by_folds, held_out_slice, predict_in_batches,
 };
 use serde::Deserialize;
 
@@ -14,11 +14,15 @@ const KIND: &str = "calibrated";
 
 /// Texts shorter than this share of the training texts get less confident probabilities.
 const SHORT_PERCENT: usize = 10;
+/// A streamed corpus of more rows is calibrated on one slice of about `SLICE_ROWS`.
+const MOST_FOLDED_ROWS: usize = 25_000;
+const SLICE_ROWS: f64 = 10_000.0;
 
 /// Any learner, with probabilities that are fitted to its scores for authors it had not seen.
 ///
 /// The model keeps those probabilities as its [`TrackRecord`]. A text shorter than nine in ten
-/// training texts has its probabilities drawn towards the label frequencies.
+/// training texts has its probabilities drawn towards the label frequencies. On a streamed corpus of
+/// over 25,000 texts, the learner is fitted once and one slice of authors is kept for the calibrator.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Calibrated {
@@ -71,8 +75,50 @@ impl Calibrated {
         if self.folds < 2 { Err(Error::setting("folds", "must be at least 2")) } else { Ok(()) }
     }
 
-    fn unit(&self, view: &View) -> Unit {
-        Unit::new(self.learner.clone(), view.clone()).held_out(self.folds)
+    /// The one slice that a large corpus holds out, if both sides of it have every label.
+    fn slice(view: &View, context: &Context) -> Result<Option<Split>> {
+        if context.holds(view) || view.len() <= MOST_FOLDED_ROWS {
+            return Ok(None);
+        }
+        let ((labels, targets), share) =
+            (view.targets()?, (SLICE_ROWS / view.len() as f64).clamp(0.01, 0.05));
+        let split = held_out_slice(&targets, &view.groups(), share, context.seed())?;
+        let labels_of = |rows: &[usize]| view.select(rows).targets().map(|(labels, _)| labels);
+        Ok((labels_of(&split.train)? == labels && labels_of(&split.test)? == labels)
+            .then_some(split))
+    }
+
+    fn unit(&self, view: &View, slice: Option<&Split>) -> Unit {
+        match slice {
+            Some(split) => Unit::new(self.learner.clone(), view.select(&split.train)),
+            None => Unit::new(self.learner.clone(), view.clone()).held_out(self.folds),
+        }
+    }
+
+    /// The model, and its calibrated scores for the rows that were held out: the slice, or else all.
+    fn fit_on(
+        &self,
+        view: &View,
+        slice: Option<&Split>,
+        context: &Context,
+    ) -> Result<(Arc<dyn Model>, Scores)> {
+        self.check()?;
+        let fitted = self.unit(view, slice).run(context)?;
+        let view = &slice.map_or_else(|| view.clone(), |split| view.select(&split.test));
+        let scores = fitted
+            .held_out
+            .map_or_else(|| predict_in_batches(&*fitted.model, view, context), Ok)?;
+        let examples =
+            Examples::new(inputs(&scores)?, view.targets()?.1)?.with_groups(view.groups())?;
+        let (calibrator, values) = examples.fit_held_out(&*self.calibrator, self.folds, context)?;
+
+        let priors = examples.class_sizes().into_iter().map(|size| size as f64 / view.len() as f64);
+        let (priors, lengths): (Vec<f64>, _) = (priors.collect(), words(view, context)?);
+        let reliable_words = percentile(&lengths, SHORT_PERCENT);
+        let scores = scores.with_values(calibrator.score_kind(), values)?;
+        let scores = temper(scores, &lengths, reliable_words, &priors)?;
+        let record = TrackRecord::new(view, &scores)?.with_reliable_words(reliable_words);
+        Ok((Arc::new(CalibratedModel { model: fitted.model, calibrator, priors, record }), scores))
     }
 }
 
@@ -112,37 +158,28 @@ impl Learner for Calibrated {
     }
 
     fn fit(&self, view: &View, context: &Context) -> Result<Arc<dyn Model>> {
-        Ok(self.fit_held_out(view, self.folds, context)?.0)
+        Ok(self.fit_on(view, Self::slice(view, context)?.as_ref(), context)?.0)
     }
 
     fn fit_held_out(
         &self,
         view: &View,
-        _: usize,
+        folds: usize,
         context: &Context,
     ) -> Result<(Arc<dyn Model>, Scores)> {
-        self.check()?;
-        let fitted = self.unit(view).run(context)?;
-        let scores =
-            fitted.held_out.ok_or_else(|| Error::data("no held-out scores to calibrate"))?;
-        let examples =
-            Examples::new(inputs(&scores)?, view.targets()?.1)?.with_groups(view.groups())?;
-        let (calibrator, values) = examples.fit_held_out(&*self.calibrator, self.folds, context)?;
-        let priors = examples.class_sizes().into_iter().map(|size| size as f64 / view.len() as f64);
-        let (priors, lengths): (Vec<f64>, _) = (priors.collect(), words(view, context)?);
-        let reliable_words = percentile(&lengths, SHORT_PERCENT);
-        let scores = scores.with_values(calibrator.score_kind(), values)?;
-        let scores = temper(scores, &lengths, reliable_words, &priors)?;
-        let record = TrackRecord::new(view, &scores)?.with_reliable_words(reliable_words);
-        Ok((Arc::new(CalibratedModel { model: fitted.model, calibrator, priors, record }), scores))
+        match Self::slice(view, context)? {
+            Some(_) => fit_by_folds(self, view, folds, context),
+            None => self.fit_on(view, None, context),
+        }
     }
 
     fn prepare(&self, view: &View, context: &Context) -> Result<()> {
-        self.learner.prepare(view, context).and_then(|()| words(view, context).map(drop))
+        self.learner.prepare(view, context)?;
+        if context.holds(view) { words(view, context).map(drop) } else { Ok(()) }
     }
 
-    fn units(&self, view: &View) -> Vec<Unit> {
-        vec![self.unit(view)]
+    fn units(&self, view: &View, _: Option<usize>, context: &Context) -> Result<Vec<Unit>> {
+        Ok(vec![self.unit(view, Self::slice(view, context)?.as_ref())])
     }
 }
 
@@ -178,8 +215,18 @@ impl Model for CalibratedModel {
         Some(&self.record)
     }
 
-    fn evidence(&self, view: &View, label: &str, context: &Context) -> Result<Vec<Vec<Evidence>>> {
-        self.model.evidence(view, label, context)
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        Evidence::check_directions(directions, view, self.labels())?;
+        let logits = self.model.predict(view, context)?.logits();
+        let rows = logits.chunks(self.labels().len()).zip(directions);
+        let pulled =
+            rows.map(|(logits, direction)| self.calibrator.dense_slopes(logits, direction));
+        self.model.attribute(view, &pulled.collect::<Result<Vec<_>>>()?, context)
     }
 }
 

@@ -1,13 +1,13 @@
 use nli_core::{Context, Result, View};
 use nli_text::Texts;
-use rayon::prelude::*;
 
 /// The number of words in each row.
 pub(crate) fn words(view: &View, context: &Context) -> Result<Vec<usize>> {
-    let base = context.cached(view, "words", || {
-        let texts = Texts::of(&view.base(), context)?;
-        Ok(texts.to_vec().par_iter().map(|text| text.words().count()).collect::<Vec<usize>>())
-    })?;
+    let count = |view: &View| Texts::map(view, context, |text| Ok(text.words().count()));
+    if !context.holds(view) {
+        return count(view);
+    }
+    let base = context.cached(view, "words", || count(&view.base()))?;
     Ok(view.positions().iter().map(|&position| base[position]).collect())
 }
 

@@ -91,6 +91,7 @@ impl Profile {
 
 impl Screened {
     fn screen(model: Arc<dyn Model>, view: &View, context: &Context) -> Result<Arc<dyn Model>> {
+        let view = &context.held_sample(view);
         let (common, texts) = (common_words().fit(view, context)?, Texts::of(view, context)?);
         let shares = familiarity(&common, view, context)?;
         let profile = Profile {
@@ -130,11 +131,19 @@ impl Learner for Screened {
 
     fn prepare(&self, view: &View, context: &Context) -> Result<()> {
         self.learner.prepare(view, context)?;
+        if !context.holds(view) {
+            return Ok(());
+        }
         common_words().fit(view, context).and_then(|_| words(view, context).map(drop))
     }
 
-    fn units(&self, view: &View) -> Vec<Unit> {
-        self.learner.units(view)
+    fn units(
+        &self,
+        view: &View,
+        held_out_folds: Option<usize>,
+        context: &Context,
+    ) -> Result<Vec<Unit>> {
+        self.learner.units(view, held_out_folds, context)
     }
 }
 
@@ -174,8 +183,13 @@ impl Model for ScreenedModel {
         self.model.track_record()
     }
 
-    fn evidence(&self, view: &View, label: &str, context: &Context) -> Result<Vec<Vec<Evidence>>> {
-        self.model.evidence(view, label, context)
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        self.model.attribute(view, directions, context)
     }
 }
 

@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,6 +5,7 @@ use std::path::Path;
 use nli_core::{Context, Corpus, Error, Labels, Matrix, Record, Result, View, write_atomically};
 use nli_eval::Protocol;
 use nli_features::{Features, Vectoriser};
+use nli_report::CsvWriter;
 
 /// A CSV file of more cells than this is better off as svmlight.
 const MOST_CSV_CELLS: usize = 500_000_000;
@@ -40,26 +40,19 @@ pub struct Export {
     protocol: Option<Protocol>,
 }
 
-fn as_text(cell: &str) -> Cow<'_, str> {
-    match cell.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n', '\'']) {
-        true => format!("'{cell}").into(),
-        false => cell.into(),
-    }
-}
-
 fn write_csv(path: &Path, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
     write_atomically(path, |out| {
-        let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(header.iter().map(|name| as_text(name).into_owned()))?;
-        rows.into_iter().try_for_each(|row| writer.write_record(row))?;
-        writer.flush()
+        let mut writer = CsvWriter::new(out);
+        writer.row(header)?;
+        rows.into_iter().try_for_each(|row| writer.row(row))?;
+        writer.finish()
     })
 }
 
 /// The cells that say whose text a row is.
 fn identity(record: &Record) -> [String; 3] {
     [Some(record.id()), record.l1(), record.author()]
-        .map(|cell| as_text(cell.unwrap_or_default()).into_owned())
+        .map(|cell| cell.unwrap_or_default().to_owned())
 }
 
 fn write_svmlight(
@@ -123,7 +116,7 @@ impl Export {
                 self.write_matrices(&sides, &labels, &folder.join(subfolder(number)), context)?;
             }
             let rows = folds.iter().enumerate().flat_map(|(number, fold)| {
-                let place = [as_text(&fold.name).into_owned(), subfolder(number)];
+                let place = [fold.name.clone(), subfolder(number)];
                 fold.test.records().map(move |record| [&identity(record)[..], &place].concat())
             });
             write_csv(&folder.join("folds.csv"), &["id", "l1", "author", "fold", "folder"], rows)?;
@@ -132,7 +125,7 @@ impl Export {
         }
         let rows = (1..)
             .zip(labels.iter())
-            .map(|(class, l1): (u32, _)| vec![class.to_string(), as_text(l1).into()]);
+            .map(|(class, l1): (u32, _)| vec![class.to_string(), l1.into()]);
         write_csv(&folder.join("labels.csv"), &["class", "l1"], rows)
     }
 
@@ -185,7 +178,7 @@ impl Export {
         write_csv(&folder.join("rows.csv"), &["matrix", "row", "id", "l1", "author"], rows)?;
         let rows = (1usize..)
             .zip(&columns)
-            .map(|(at, (kind, name))| vec![at.to_string(), kind.clone(), as_text(name).into()]);
+            .map(|(at, (kind, name))| vec![at.to_string(), kind.clone(), name.clone()]);
         write_csv(&folder.join("features.csv"), &["column", "kind", "feature"], rows)
     }
 }

@@ -1,9 +1,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use nli_core::{Context, Corpus, Error, Labels, Learner, Model, Part, Registry, Result, argmax};
+use nli_core::{
+    Context, Corpus, Error, Evidence, Job, Labels, Learner, Model, Part, Registry, Result, Unit,
+    argmax, predict_in_batches,
+};
 use nli_eval::Confusion;
 use nli_verdict::{Judge, Policy, Verdict};
+
+use serde::Serialize;
 
 use crate::Recipe;
 
@@ -19,17 +24,46 @@ pub struct Identifier {
     seed: u64,
 }
 
+/// A verdict, and the spans of its text that spoke for and against its two likeliest labels.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explained {
+    /// The verdict.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// Each token's share in setting the answer above the other labels. It is empty if there is no answer.
+    pub evidence: Vec<Evidence>,
+    /// The next likeliest label.
+    pub runner_up: Option<String>,
+    /// The same for that label.
+    pub runner_up_evidence: Vec<Evidence>,
+}
+
 impl Identifier {
+    /// The work of [`train`](Self::train), for other processes to do.
+    pub fn job(recipe: &Recipe, corpus: &Corpus, context: &Context) -> Result<Job> {
+        Ok(Job::new(
+            "training",
+            Unit::new(Arc::new(recipe.clone()), recipe.prepared_corpus(corpus, context)?.view()),
+            context,
+        ))
+    }
+
     /// Trains on every document, each of which needs a label.
     pub fn train(recipe: &Recipe, corpus: &Corpus, context: &Context) -> Result<Self> {
-        let view = corpus.view();
+        let view = recipe.prepared_corpus(corpus, context)?.view();
         let (labels, targets) = view.targets()?;
         if labels.len() < 2 {
             return Err(Error::too_few_labels(&labels));
         }
         let mut label_sizes = vec![0; labels.len()];
         targets.iter().for_each(|&target| label_sizes[target] += 1);
-        let (model, recipe) = (recipe.fit(&view, context)?, recipe.to_toml()?);
+        let (unit, recipe) = (Unit::new(recipe, view), recipe.to_toml()?);
+        // It also refuses what will not fit, before any work is done.
+        if !unit.is_finished(None, context)? {
+            unit.learner.prepare(&unit.view, context)?;
+        }
+        let model = unit.run(context)?.model;
         let judge = Judge::new(model.clone(), &label_sizes, Policy::new())?;
         Ok(Self { model, judge, recipe, label_sizes, seed: context.seed() })
     }
@@ -63,7 +97,11 @@ impl Identifier {
         part.expect(KIND, 1)?;
         let model = registry.load::<dyn Model>(part.child("model")?)?;
         let label_sizes: Vec<usize> = part.get("label_sizes")?;
-        part.check(label_sizes.len() == model.labels().len() && !label_sizes.contains(&0))?;
+        part.check(
+            label_sizes.len() <= nli_core::MOST_LABELS
+                && label_sizes.len() == model.labels().len()
+                && !label_sizes.contains(&0),
+        )?;
         let judge = Judge::new(model.clone(), &label_sizes, Policy::new())?;
         Ok(Self { model, judge, recipe: part.get("recipe")?, label_sizes, seed: part.get("seed")? })
     }
@@ -97,13 +135,57 @@ impl Identifier {
     /// The verdict on each document, in order.
     pub fn identify_all(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Verdict>> {
         let view = corpus.view();
-        self.judge.texts(&view, &self.model.predict(&view, context)?, context)
+        self.judge.texts(&view, &predict_in_batches(&*self.model, &view, context)?, context)
+    }
+
+    /// The verdict on each document, with its evidence.
+    pub fn explain(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Explained>> {
+        let (whole, labels, mut all) = (corpus.view(), self.labels(), Vec::new());
+        for run in whole.runs(context.batch_bytes()) {
+            let view = whole.select(&Vec::from_iter(run)).detached();
+            let scores = self.model.predict(&view, context)?;
+            let verdicts = self.judge.texts(&view, &scores, context)?;
+            // The row, the answer and the runner-up of each text that has an answer.
+            let answered =
+                Vec::from_iter(verdicts.iter().enumerate().filter_map(|(row, verdict)| {
+                    let best = labels.index(verdict.l1.as_ref()?)?;
+                    let mut others = verdict
+                        .probabilities
+                        .as_ref()
+                        .map_or(scores.row(row).to_vec(), |all| all.values().copied().collect());
+                    others[best] = f64::NEG_INFINITY;
+                    Some((row, [best, argmax(&others)]))
+                }));
+            let rows = view.select(&Vec::from_iter(answered.iter().map(|(row, _)| *row)));
+            let evidence = |rank: usize| {
+                self.model.attribute(
+                    &rows,
+                    &Vec::from_iter(
+                        answered.iter().map(|(row, top)| scores.contrast(*row, top[rank])),
+                    ),
+                    context,
+                )
+            };
+            let (found, first) = (evidence(0)?.into_iter().zip(evidence(1)?), all.len());
+            all.extend(verdicts.into_iter().map(|verdict| Explained {
+                verdict,
+                evidence: Vec::new(),
+                runner_up: None,
+                runner_up_evidence: Vec::new(),
+            }));
+            for ((row, [_, second]), evidence) in answered.iter().zip(found) {
+                let own = &mut all[first + row];
+                ((own.evidence, own.runner_up_evidence), own.runner_up) =
+                    (evidence, Some(labels.names()[*second].clone()));
+            }
+        }
+        Ok(all)
     }
 
     /// One verdict from all the documents of each author.
     pub fn identify_authors(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Verdict>> {
         let view = corpus.view();
-        self.judge.authors(&view, &self.model.predict(&view, context)?, context)
+        self.judge.authors(&view, &predict_in_batches(&*self.model, &view, context)?, context)
     }
 
     /// The first languages that it chooses among.

@@ -2,8 +2,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use nli_core::{
-    Context, Error, IntoLearner, Learner, Model, Place, Registry, Result, Scores, Spec, Unit, View,
+    Context, Corpus, Error, IntoLearner, Learner, Model, Place, Registry, Result, Scores, Spec,
+    Unit, View,
 };
+use nli_corpus::{Preparation, Step};
 use nli_syntax::Masked;
 use nli_verdict::{Calibrated, Screened};
 use serde::{Deserialize, Serialize};
@@ -12,6 +14,8 @@ use serde_json::Value;
 use crate::builtin;
 
 const VERSION: u32 = 1;
+/// How deep tables and lists may nest.
+const DEEPEST: usize = 32;
 
 /// A recipe as TOML holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +27,8 @@ struct Written {
     description: String,
     #[serde(default = "yes")]
     screen: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    prepare: Vec<Step>,
     learner: Spec,
 }
 
@@ -40,15 +46,21 @@ fn yes() -> bool {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Recipe {
-    learner: Arc<dyn Learner>,
+    pub(crate) learner: Arc<dyn Learner>,
     description: String,
     screen: bool,
+    preparation: Preparation,
 }
 
 impl Recipe {
     /// The recipe of a learner that was built in Rust.
     pub fn new(learner: impl IntoLearner) -> Self {
-        Self { learner: learner.into_learner(), description: String::new(), screen: true }
+        Self {
+            learner: learner.into_learner(),
+            description: String::new(),
+            screen: true,
+            preparation: Preparation::default(),
+        }
     }
 
     /// A built-in recipe, such as `default`.
@@ -95,14 +107,30 @@ impl Recipe {
         if version > VERSION {
             return Err(Error::too_new("the recipe", version, VERSION));
         }
-        let Written { description, screen, learner, .. } = toml::from_str(text).map_err(placed)?;
+        let Written { description, screen, prepare, learner, .. } =
+            toml::from_str(text).map_err(placed)?;
+        if depth(&serde_json::json!(learner)) > DEEPEST {
+            return Err(Error::setting(
+                "learner",
+                format!("tables nest over {DEEPEST} deep; make the recipe flatter"),
+            ));
+        }
         let learner = registry.build(&learner).map_err(|error| error.under("learner"))?;
-        Ok(Self { learner, description, screen })
+        Ok(Self { learner, description, screen, preparation: Preparation::new(prepare) })
     }
 
     /// Sets whether its models decline texts that are too short or unlike the training texts.
     pub fn screen(self, screen: bool) -> Self {
         Self { screen, ..self }
+    }
+
+    /// Sets the steps that a corpus goes through before it is split or trained on.
+    pub fn preparation(self, preparation: Preparation) -> Self {
+        Self { preparation, ..self }
+    }
+
+    pub(crate) fn with_learner(&self, learner: Arc<dyn Learner>) -> Self {
+        Self { learner, ..self.clone() }
     }
 
     /// The same method, [`Calibrated`] if it was not already.
@@ -155,7 +183,13 @@ impl Recipe {
     /// The recipe as TOML, with every default written out.
     pub fn to_toml(&self) -> Result<String> {
         let (description, learner) = (self.description.clone(), self.learner.spec());
-        let written = Written { version: VERSION, description, screen: self.screen, learner };
+        let written = Written {
+            version: VERSION,
+            description,
+            screen: self.screen,
+            prepare: self.preparation.steps().to_vec(),
+            learner,
+        };
         toml::to_string(&written).map_err(|error| Error::Other(error.into()))
     }
 
@@ -166,6 +200,15 @@ impl Recipe {
             self.learner.clone()
         }
     }
+}
+
+fn depth(tree: &Value) -> usize {
+    let inner = tree
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(tree.as_object().into_iter().flat_map(|table| table.values()));
+    inner.map(|value| 1 + depth(value)).max().unwrap_or(0)
 }
 
 fn each_table(tree: &mut Value, kind: &str, visit: &mut dyn FnMut(&mut Value)) {
@@ -205,7 +248,22 @@ impl Learner for Recipe {
         self.whole().prepare(view, context)
     }
 
-    fn units(&self, view: &View) -> Vec<Unit> {
-        self.whole().units(view)
+    fn units(
+        &self,
+        view: &View,
+        held_out_folds: Option<usize>,
+        context: &Context,
+    ) -> Result<Vec<Unit>> {
+        self.whole().units(view, held_out_folds, context)
+    }
+
+    fn prepared_corpus(&self, corpus: &Corpus, context: &Context) -> Result<Corpus> {
+        let prepared = self.preparation.apply(corpus, context)?;
+        prepared
+            .warnings()
+            .iter()
+            .skip(corpus.warnings().len())
+            .for_each(|warning| context.warn(warning));
+        Ok(prepared)
     }
 }

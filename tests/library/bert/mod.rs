@@ -131,3 +131,58 @@ fn bert_joins_a_stack_by_folds_by_a_slice_or_in_sample() {
     );
     assert_eq!(loaded.identify(text.text()).unwrap(), trained.identify(text.text()).unwrap());
 }
+
+/// A small model with all that this crate saves.
+pub fn toy_of_every_kind() -> Identifier {
+    let (folder, encoder) = toy();
+    let pieces = WordPieces::new(in_f32(&folder).random_weights(true).max_length(12));
+    let members = Vote::mean_probability()
+        .member(Bert::new(encoder.clone()).schedule(brisk()))
+        .member(Embeddings::new(encoder, Logistic::new()));
+    Identifier::train(
+        &Recipe::new(members.member(Chunked::new(pieces, words()))),
+        &Corpus::new(easy(8, 1)),
+        &Context::new(),
+    )
+    .unwrap()
+}
+
+#[test]
+fn integrated_gradients_add_up_and_attention_sums_to_one() {
+    let ((_folder, encoder), context) = (toy(), Context::new());
+    let model = Bert::new(encoder)
+        .schedule(brisk())
+        .fit(&Corpus::new(easy(16, 1)).view(), &context)
+        .unwrap();
+    let (text, blank) = ("\u{feff}The people because  my friend always", ["[PAD]"; 6].join(" "));
+    let (evidence, logits) = (
+        model.evidence(&Corpus::new([text]).view(), "b", &context).unwrap().remove(0),
+        scores(&*model, &[text, &blank]),
+    );
+    let (total, change) =
+        (evidence.iter().map(|one| one.weight).sum::<f64>(), logits.row(0)[1] - logits.row(1)[1]);
+    assert!((total - change).abs() < 0.05 + 0.05 * change.abs(), "{total} {change}");
+    assert_eq!(
+        Vec::from_iter(evidence.iter().map(|one| &text[one.span.clone()])),
+        ["The", "people", "because", "my", "friend", "always"]
+    );
+
+    let attention = nli::bert::AttentionReader::new(&*model, nli::bert::Device::Cpu)
+        .unwrap()
+        .read(text)
+        .unwrap()
+        .remove(0);
+    assert_eq!(
+        (
+            attention.layers(),
+            attention.heads(),
+            attention.spans().len(),
+            &text[attention.spans()[3].clone()]
+        ),
+        (1, 2, 8, "because")
+    );
+    assert!(
+        (attention.of(0, 1, 7).unwrap().iter().sum::<f32>() - 1.0).abs() < 1e-5
+            && attention.of(0, 2, 0).is_none()
+    );
+}

@@ -43,7 +43,7 @@ fn a_run_that_is_stopped_after_any_step_resumes_to_the_same_model() {
         .schedule(brisk().epochs(3).batch_size(8).validation(0.25).save_seconds(0));
     let (expected, log) = fit(&bert, easy(8, 1), &Context::new()).unwrap();
     let one_step = || {
-        let context = Context::new().with_run_folder(run_folder.path());
+        let context = in_folder(run_folder.path());
         let own = context.clone();
         let stop = move |task: &nli::core::Progress<'_>| {
             if task.name == "BERT" && task.done == 1 && task.total > 1 {
@@ -58,10 +58,7 @@ fn a_run_that_is_stopped_after_any_step_resumes_to_the_same_model() {
     assert_eq!((resumed.losses, resumed.validation_losses), (log.losses, log.validation_losses));
     // A finished run is not trained again, and other texts are another run.
     assert!(one_step().unwrap().0 == expected);
-    assert!(
-        fit(&bert, easy(8, 2), &Context::new().with_run_folder(run_folder.path())).unwrap().0
-            != expected
-    );
+    assert!(fit(&bert, easy(8, 2), &in_folder(run_folder.path())).unwrap().0 != expected);
 }
 
 #[test]
@@ -138,9 +135,13 @@ fn pretraining_lowers_the_loss_on_new_texts_and_gives_a_checkpoint() {
             != fit(&bert(in_f32(TINY)), easy(2, 1), &Context::new()).unwrap().0
     );
     assert_refused(pretraining.run(&texts, &folder, &Context::new()), &["not empty"]);
-    let nested = Context::new().with_run_folder(folder.path().join("new/run"));
+    let nested = in_folder(&folder.path().join("new/run"));
     assert_refused(
         pretraining.run(&texts, folder.path().join("new"), &nested),
         &["keep them apart"],
     );
+}
+
+fn in_folder(path: &std::path::Path) -> Context {
+    Context::new().with_run_folder(nli::core::RunFolder::open(path, nli::registry()).unwrap())
 }

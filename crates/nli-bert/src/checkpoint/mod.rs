@@ -75,6 +75,14 @@ fn folder(name: &str, with_weights: bool, context: &Context) -> Result<PathBuf> 
     }
 }
 
+/// The files of a checkpoint that are read.
+pub(crate) fn files(name: &str, context: &Context) -> Result<Vec<PathBuf>> {
+    let folder = folder(name, true, context)?;
+    let all =
+        [CONFIG, WEIGHTS, VOCABULARY, TOKENISER, TOKENISER_CONFIG].map(|file| folder.join(file));
+    Ok(all.into_iter().filter(|path| path.exists()).collect())
+}
+
 impl Checkpoint {
     /// `name` is a folder, or else a model on the hub.
     pub fn open(name: &str, with_weights: bool, context: &Context) -> Result<Self> {

@@ -163,10 +163,24 @@ impl<'a> Network<'a> {
         wanted: Option<&Tensor>,
         noise: &mut Noise,
     ) -> Fallible<Output> {
-        let words = self
-            .words
-            .f_index_select(0, &pass.ids)?
-            .f_set_requires_grad(!self.leaves.is_empty())?;
+        let words = self.embed(pass)?.f_set_requires_grad(!self.leaves.is_empty())?;
+        self.forward_from(words, pass, wanted, noise, &mut |_| Ok(()))
+    }
+
+    /// The pass's rows of the word table.
+    pub fn embed(&self, pass: &Pass) -> Fallible<Tensor> {
+        Ok(self.words.f_index_select(0, &pass.ids)?)
+    }
+
+    /// As [`forward`](Self::forward), from any word vectors. `watch` sees each layer's queries, keys and values.
+    pub fn forward_from(
+        &self,
+        words: Tensor,
+        pass: &Pass,
+        wanted: Option<&Tensor>,
+        noise: &mut Noise,
+        watch: &mut dyn FnMut(&Tensor) -> Fallible<()>,
+    ) -> Fallible<Output> {
         let places = Tensor::f_embedding(
             &self.positions.f_add(&self.types.f_get(0)?)?,
             &pass.positions,
@@ -179,8 +193,10 @@ impl<'a> Network<'a> {
             // Of the last layer, only the rows that the head reads are needed.
             let is_last = number == self.layers.len();
             let only_first = is_last && matches!(self.top, Top::Classes { .. });
+            let projected = layer.projection.linear(&hidden)?;
+            watch(&projected)?;
             let mut attended = pass.attend(
-                &layer.projection.linear(&hidden)?,
+                &projected,
                 self.config.num_attention_heads,
                 only_first,
                 &mut noise.attention,

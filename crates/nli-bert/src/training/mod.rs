@@ -73,7 +73,10 @@ impl Run<'_> {
             .to_string();
         let path = context
             .run_folder()
-            .map(|folder| state::path(folder, &method, &weights, [self.training, self.validation]))
+            .filter(|folder| !folder.is_temporary())
+            .map(|folder| {
+                state::path(folder.path(), &method, &weights, [self.training, self.validation])
+            })
             .transpose()?;
 
         let parameters = Parameters::new(layout, weights, placement)?;
@@ -115,7 +118,7 @@ impl Run<'_> {
 
     fn noise(&self) -> Fallible<Noise> {
         let (config, mut random) = (&self.opened.config, self.random(Draw::Masks, 0));
-        let longest = self.training.iter().map(|example| example.ids.len()).max().unwrap_or(0);
+        let longest = self.training.iter().map(|example| example.tokens()).max().unwrap_or(0);
         let tokens = self.pass_tokens().clamp(
             longest,
             longest.saturating_mul(self.schedule.batch_size.min(self.training.len())).max(longest),
@@ -185,7 +188,7 @@ impl Run<'_> {
             }
             state.standing.step += 1;
             state.standing.log.tokens +=
-                batch.iter().map(|example| example.ids.len() as u64).sum::<u64>();
+                batch.iter().map(|example| example.tokens() as u64).sum::<u64>();
             state.standing.log.seconds += start.elapsed().as_secs_f64();
             if ends_epoch {
                 self.end_epoch(state, batches)?;

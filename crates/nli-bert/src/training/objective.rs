@@ -1,6 +1,10 @@
 //! What the network is asked about a window.
 
-use nli_core::{Context, Result, View, held_out_slice};
+use std::ops::Range;
+use std::sync::Arc;
+
+use nli_core::{Context, Result, Store, StoreBuilder, View, held_out_slice};
+use nli_text::Texts;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
@@ -15,11 +19,20 @@ const SWAPPED: f64 = 0.1;
 
 /// A window with at least one word piece.
 pub(crate) struct Example {
-    pub ids: Vec<i64>,
+    /// The ids of all windows, on disk if the corpus is streamed.
+    store: Arc<Store<u32>>,
+    range: Range<usize>,
     pub class: i64,
 }
 
 impl Example {
+    pub fn ids(&self) -> Vec<i64> {
+        self.store[self.range.clone()].iter().map(|&id| id.into()).collect()
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.range.len()
+    }
     /// The windows to train on, and those of the authors who are held out for validation.
     pub fn of(
         view: &View,
@@ -34,11 +47,24 @@ impl Example {
             split.transpose()?.map(|split| split.test).unwrap_or_default(),
             [Vec::new(), Vec::new()],
         );
-        for window in
-            reading.of_view(view, context)?.into_iter().filter(|window| !window.is_empty())
-        {
-            sides[usize::from(held_out.binary_search(&window.row).is_ok())]
-                .push(Self { class: targets[window.row] as i64, ids: window.ids });
+        let mut store =
+            if context.holds(view) { StoreBuilder::in_memory() } else { StoreBuilder::on_disk()? };
+        let (mut windows, mut first_row) = (Vec::new(), 0);
+        Texts::in_batches(view, context, |_, texts| {
+            for window in reading.of_texts(texts).into_iter().filter(|window| !window.is_empty()) {
+                let start = store.push(&Vec::from_iter(window.ids.iter().map(|&id| id as u32)))?;
+                windows.push((first_row + window.row, start..start + window.ids.len()));
+            }
+            first_row += texts.len();
+            Ok(())
+        })?;
+        let store = Arc::new(store.finish()?);
+        for (row, range) in windows {
+            sides[usize::from(held_out.binary_search(&row).is_ok())].push(Self {
+                store: store.clone(),
+                range,
+                class: targets[row] as i64,
+            });
         }
         if sides[0].is_empty() {
             return Err(nli_core::Error::data(
@@ -67,7 +93,7 @@ impl Objective {
     }
 
     pub(super) fn question(self, example: &Example, random: &mut ChaCha8Rng) -> Question {
-        let mut ids = example.ids.clone();
+        let mut ids = example.ids();
         let Self::MaskedWords { mask, vocabulary } = self else {
             return Question { ids, answers: vec![(0, example.class)] };
         };
@@ -112,20 +138,20 @@ mod tests {
 
     #[test]
     fn masking_follows_the_published_shares_and_spares_the_frame() {
+        let mut store = StoreBuilder::in_memory();
+        store.push(&Vec::from_iter(1..=10_002)).unwrap();
         let (example, objective) = (
-            Example { ids: (1..=10_002).collect(), class: 0 },
+            Example { store: store.finish().unwrap().into(), range: 0..10_002, class: 0 },
             Objective::MaskedWords { mask: 0, vocabulary: 1 << 40 },
         );
         let Question { ids, answers } =
             objective.question(&example, &mut ChaCha8Rng::seed_from_u64(1));
         assert!(
-            answers
-                .iter()
-                .all(|&(at, right)| (1..=10_000).contains(&at) && right == example.ids[at])
+            answers.iter().all(|&(at, right)| (1..=10_000).contains(&at) && right == at as i64 + 1)
         );
         let (masked, changed) = (
             ids.iter().filter(|&&id| id == 0).count(),
-            ids.iter().zip(&example.ids).filter(|(a, b)| a != b).count(),
+            ids.iter().zip(&example.ids()).filter(|(a, b)| a != b).count(),
         );
         assert!(
             answers.len() == 1500 && masked.abs_diff(1200) < 50 && changed.abs_diff(1350) < 40,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use nli_core::{Error, Part, Result};
+use nli_core::{Part, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tch::Tensor;
@@ -39,12 +39,11 @@ pub(super) fn path(
     weights: &[f32],
     sides: [&[Example]; 2],
 ) -> Result<PathBuf> {
-    std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
     let mut hash = Sha256::new_with_prefix(settings).chain_update(bytemuck::cast_slice(weights));
     for (side, examples) in (0..).zip(sides) {
         for example in examples {
-            hash.update(bytemuck::cast_slice(&[side, example.class, example.ids.len() as i64]));
-            hash.update(bytemuck::cast_slice(&example.ids));
+            hash.update(bytemuck::cast_slice(&[side, example.class, example.tokens() as i64]));
+            hash.update(bytemuck::cast_slice(&example.ids()));
         }
     }
     let path = folder.join(format!(

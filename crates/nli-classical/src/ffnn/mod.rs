@@ -104,6 +104,10 @@ impl Estimator for Ffnn {
         ScoreKind::Logits
     }
 
+    fn bytes_per_column(&self, _: usize) -> u64 {
+        checks::bytes::<f32>(&[self.hidden, 3])
+    }
+
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
         self.check()?;
         Ok(Arc::new(training::train(self, examples, context)?))

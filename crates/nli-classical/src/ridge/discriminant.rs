@@ -101,6 +101,11 @@ impl Classifier for Discriminant {
             .score(&Matrix::from_dense(&self.projection.score(matrix)?, self.projection.classes())?)
     }
 
+    fn slopes(&self, row: &Matrix, direction: &[f64]) -> Result<Vec<f64>> {
+        self.projection
+            .slopes(row, &self.lda.dense_slopes(&self.projection.score(row)?, direction)?)
+    }
+
     fn save(&self) -> Result<Part> {
         let part = Part::new(KernelDiscriminant::KIND, 1);
         Ok(part

@@ -3,10 +3,11 @@
 mod direct;
 mod discriminant;
 mod iterative;
+mod passes;
 
 use std::sync::Arc;
 
-use nli_core::{Classifier, Context, Estimator, Examples, Result, ScoreKind, Spec};
+use nli_core::{Classifier, Context, Estimator, Examples, Result, RowSource, ScoreKind, Spec};
 use serde::{Deserialize, Serialize};
 
 pub use self::discriminant::KernelDiscriminant;
@@ -23,6 +24,7 @@ const MOST_DIRECT_ROWS: usize = 25_000;
 /// The kernel is the product of two rows, so the model is saved as weights and holds no row. One
 /// factorisation gives the fit and its exact leave-one-group-out scores. Where the Gram matrix would
 /// take over half the memory budget, conjugate gradients on the sparse rows and inner folds are used.
+/// On a streamed corpus it then takes a few passes of coordinate descent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 #[must_use]
@@ -95,8 +97,7 @@ impl KernelRidge {
         (self.lambda * if total > 0.0 { total / examples.len() as f64 } else { 1.0 }) as f32
     }
 
-    fn is_direct(examples: &Examples, context: &Context) -> bool {
-        let rows = examples.len();
+    fn is_direct(rows: usize, context: &Context) -> bool {
         rows <= MOST_DIRECT_ROWS && checks::bytes::<f32>(&[rows, rows]) <= context.memory() / 2
     }
 
@@ -105,8 +106,11 @@ impl KernelRidge {
         let needed = checks::bytes::<f32>(&[matrix.width(), classes]);
         context.check_memory("kernel ridge", needed, "set max_terms or raise min_df")?;
         let weights = transposed_product(matrix, &solution.coefficients, classes);
-        let linear = Linear::new(weights, solution.biases, ScoreKind::Margins);
-        Ok(if self.quantise { linear.quantised() } else { linear })
+        Ok(self.rounded(Linear::new(weights, solution.biases, ScoreKind::Margins)))
+    }
+
+    fn rounded(&self, linear: Linear) -> Linear {
+        if self.quantise { linear.quantised() } else { linear }
     }
 }
 
@@ -130,11 +134,25 @@ impl Estimator for KernelRidge {
     fn fit(&self, examples: &Examples, context: &Context) -> Result<Arc<dyn Classifier>> {
         self.check()?;
         let penalty = self.penalty(examples);
-        let solution = match Self::is_direct(examples, context) {
+        let solution = match Self::is_direct(examples.len(), context) {
             true => direct::Factored::new(examples, penalty, context)?.solution(),
             false => iterative::solve(examples, penalty, context)?,
         };
         Ok(Arc::new(self.linear(examples, solution, context)?))
+    }
+
+    fn prefers_passes(&self, rows: usize, context: &Context) -> bool {
+        !Self::is_direct(rows, context)
+    }
+
+    fn fit_in_passes(
+        &self,
+        rows: &dyn RowSource,
+        targets: &[usize],
+        context: &Context,
+    ) -> Result<Arc<dyn Classifier>> {
+        self.check()?;
+        Ok(Arc::new(self.rounded(passes::solve(rows, targets, self.lambda, context)?)))
     }
 
     fn fit_held_out(
@@ -146,7 +164,7 @@ impl Estimator for KernelRidge {
         self.check()?;
         // Also refuses rows that are all of one group.
         let splits = examples.inner_folds(folds, context)?;
-        if !Self::is_direct(examples, context) {
+        if !Self::is_direct(examples.len(), context) {
             // One fold at a time, as memory is short.
             let mut scores = Vec::new();
             for split in &splits {

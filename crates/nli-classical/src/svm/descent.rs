@@ -14,6 +14,9 @@ use crate::algebra::{Aligned, Gram, gather, scatter};
 /// The most machines that share a pass.
 pub(super) const MOST_LANES: usize = 16;
 
+/// The terms of further rows are worked out in each pass, as they would take as much room as the rows.
+const TABLED_ROWS: usize = 1 << 15;
+
 /// The training rows: as they are, or as their products with each other.
 #[derive(Clone, Copy)]
 pub(super) enum Rows<'a> {
@@ -96,6 +99,7 @@ impl Rows<'_> {
 }
 
 /// One row's terms of the dual problem, for each machine.
+#[derive(Clone, Copy)]
 struct Terms<const L: usize> {
     low: [f32; L],
     high: [f32; L],
@@ -171,11 +175,11 @@ fn descend_in<const L: usize>(
     let strength = (0.1 * mean_length).clamp(0.05, if svm.free_bias { f32::MAX } else { 1.0 });
     let (zeros, penalty) = ([0.0f32; L], f32::from(!svm.free_bias));
     let mut biases = Biases { multipliers: zeros, totals: zeros, strength, penalty };
-    let terms_of = |(row, length): (usize, &f32)| {
+    let terms_of = |row: usize| {
         let costs = from_fn(|lane| if lane < machines { cost(row, lane) as f32 } else { 0.0 });
-        Terms::<L>::new(svm.loss, costs, length + strength)
+        Terms::<L>::new(svm.loss, costs, lengths[row] + strength)
     };
-    let terms: Vec<_> = lengths.iter().enumerate().map(terms_of).collect();
+    let tabled: Vec<_> = (0..lengths.len().min(TABLED_ROWS)).map(terms_of).collect();
 
     let state = &mut Aligned::zeros(rows.state_length() * L)[..];
     let margins = |row: usize, state: &[f32], biases: [f32; L]| -> [f32; L] {
@@ -189,7 +193,8 @@ fn descend_in<const L: usize>(
         order.shuffle(&mut random);
         let mut worst = zeros;
         for &row in &order {
-            let (terms, old) = (&terms[row], coefficients[row]);
+            let (terms, old) =
+                (tabled.get(row).copied().unwrap_or_else(|| terms_of(row)), coefficients[row]);
             let new = terms.best(old, margins(row, state, biases.now()));
             if new != old {
                 let steps: [f32; L] = from_fn(|lane| new[lane] - old[lane]);

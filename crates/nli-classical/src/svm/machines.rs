@@ -255,6 +255,23 @@ impl Classifier for Pairs {
         Ok(votes)
     }
 
+    /// Votes have no slope, so a class's margins against all the others stand in for them.
+    fn slopes(&self, row: &Matrix, direction: &[f64]) -> Result<Vec<f64>> {
+        checks::width(row, self.weights.height())?;
+        let weight = |class: usize| direction.get(class).copied().unwrap_or(0.0);
+        let of_pairs = Vec::from_iter(
+            pairs(self.classes).map(|(first, second)| weight(first) - weight(second)),
+        );
+        let slope = |(feature, _)| {
+            self.weights
+                .row(feature)
+                .iter()
+                .map(|(pair, w)| of_pairs[pair] * f64::from(w))
+                .sum::<f64>()
+        };
+        Ok(row.rows().take(1).flat_map(|row| row.iter()).map(slope).collect())
+    }
+
     fn save(&self) -> Result<Part> {
         let rows = || self.weights.rows();
         Ok(Part::new(PAIRS, 1)

@@ -55,8 +55,7 @@ impl Annotate {
             .map_or_else(|| Ok(Annotator::english()), Annotator::load)?;
         let mut out = BufWriter::new(io::stdout().lock());
         for input in &self.inputs {
-            let corpus = self.reading.read(input)?;
-            corpus.warnings().iter().for_each(|warning| session.context.warn(warning));
+            let corpus = self.reading.read(input, &session.context)?;
             let (view, mut records) = (corpus.view(), corpus.records().iter());
             for batch in view.text_batches() {
                 let texts: Vec<Text> = batch?.par_iter().map(|text| Text::new(text)).collect();

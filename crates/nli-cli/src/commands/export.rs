@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use nli::features::Features;
 use nli::{Export, MatrixFormat};
 use serde_json::json;
@@ -17,7 +17,7 @@ enum Format {
 
 #[derive(Debug, clap::Args)]
 pub struct ExportFeatures {
-    /// A JSON Lines, CSV or TSV file, or a folder with one subfolder for each first language
+    /// A table, a folder with a subfolder for each first language, a zip archive or a published corpus
     corpus: PathBuf,
     /// The folder to write, which must be new or empty
     #[arg(long, value_name = "FOLDER")]
@@ -45,22 +45,18 @@ pub struct ExportFeatures {
 
 impl ExportFeatures {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let registry = nli::registry();
-        let features = |name: &String| {
-            let features = Features::from_name(name, &registry)
-                .map_err(|error| anyhow!("--features {name}: {error}"))?;
-            Ok(self.max_terms.into_iter().fold(features.min_df(self.min_df), Features::max_terms))
+        let capped = |features: Features| {
+            self.max_terms.into_iter().fold(features.min_df(self.min_df), Features::max_terms)
         };
-        let mut export =
-            Export::new(self.features.iter().map(features).collect::<Result<Vec<_>>>()?);
+        let mut export = Export::new(super::features(&self.features)?.into_iter().map(capped));
         export = export.format(match self.format {
             Format::Svmlight => MatrixFormat::Svmlight,
             Format::Csv => MatrixFormat::Csv,
         });
-        let corpus = self.reading.joined(self.reading.read(&self.corpus)?)?;
-        corpus.warnings().iter().for_each(|warning| session.context.warn(warning));
+        let corpus = self.reading.joined(self.reading.read(&self.corpus, &session.context)?)?;
         if !self.whole {
-            export = export.protocol(self.protocol.protocol(&self.reading, session)?);
+            export =
+                export.protocol(self.protocol.protocol(&self.corpus, &self.reading, session)?);
         }
         export.write(&corpus, &self.out, &session.context)?;
         let (documents, folder) = (corpus.len(), self.out.to_string_lossy());

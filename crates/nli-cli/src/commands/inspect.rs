@@ -9,7 +9,7 @@ use crate::terminal::{safe, table};
 
 #[derive(Debug, clap::Args)]
 pub struct Inspect {
-    /// A JSON Lines, CSV or TSV file, or a folder with one subfolder for each first language
+    /// A table, a folder with a subfolder for each first language, a zip archive or a published corpus
     corpus: PathBuf,
     #[command(flatten)]
     reading: CorpusOptions,
@@ -17,7 +17,8 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let summary = Summary::of(&self.reading.joined(self.reading.read(&self.corpus)?)?)?;
+        let summary =
+            Summary::of(&self.reading.joined(self.reading.read(&self.corpus, &session.context)?)?)?;
         summary.warnings.iter().for_each(|warning| session.context.warn(warning));
         session.print([&summary], || readable(&summary))
     }

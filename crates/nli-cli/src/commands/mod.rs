@@ -1,5 +1,8 @@
 mod annotate;
+mod compare;
+mod concordance;
 mod evaluate;
+mod explain;
 mod export;
 mod identify;
 mod inspect;
@@ -9,42 +12,118 @@ mod recipe;
 mod train;
 mod train_annotator;
 
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use clap::CommandFactory;
+use nli::features::Features;
 
 use crate::session::Session;
 
 #[derive(Debug, clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is one in a process")]
 pub enum Command {
     /// Show what a corpus holds, and what in it would bias a result
+    #[command(after_help = "Examples:
+  nli inspect essays.xlsx --sheet Spring
+  nli inspect ETS_Corpus_of_Non-Native_Written_English")]
     Inspect(inspect::Inspect),
     /// Train and score a recipe, by cross-validation or on a test set
+    #[command(after_help = "Examples:
+  nli evaluate essays.csv --report result.html
+  nli evaluate essays.csv --recipe svm-char --grid svm.c=0.1,1,10 --repeats 3
+  nli evaluate toefl11 --cross efcamdat.xml --recipe non-lexical")]
     Evaluate(evaluate::Evaluate),
     /// Train a recipe on a whole corpus and save one model file
+    #[command(after_help = "Examples:
+  nli train essays.csv --out essays.nli
+  nli train essays.csv --recipe bert --epochs 3 --run-dir run --out essays.nli")]
     Train(train::Train),
     /// Name the first language of new texts
+    #[command(after_help = "Examples:
+  nli identify essays.nli new-essay.docx --explain
+  nli identify essays.nli class.xlsx --coverage 0.9 --out answers.csv")]
     Identify(identify::Identify),
+    /// List what each first language overuses and underuses, with examples
+    #[command(after_help = "Examples:
+  nli explain essays.csv --l1 Japanese --features function:1,pos:3,rule
+  nli explain essays.csv --against natives.csv --report lists.html")]
+    Explain(explain::Explain),
+    /// Count a phrase, a tag sequence or a rule by first language, and show it in context
+    #[command(after_help = "Examples:
+  nli concordance essays.csv 'depends of'
+  nli concordance essays.csv 'VBZ JJ NN' --by level")]
+    Concordance(concordance::ShowConcordance),
+    /// Test whether two recipes, or two files of predictions, differ by more than chance
+    #[command(after_help = "Examples:
+  nli compare essays.csv default lda-stack
+  nli compare ours.jsonl theirs.jsonl")]
+    Compare(compare::Compare),
     /// Show a model file's labels, recipe and held-out accuracy
+    #[command(after_help = "Examples:
+  nli model essays.nli --recipe")]
     Model(model::ShowModel),
     /// List the built-in recipes, or print one as TOML to edit
+    #[command(after_help = "Examples:
+  nli recipe svm-char > mine.toml")]
     Recipe(recipe::ShowRecipe),
     /// Write feature matrices and folds for other tools
+    #[command(after_help = "Examples:
+  nli export essays.csv --features word:1-2,char:4 --folds 5 --out matrices")]
     Export(export::ExportFeatures),
     /// Print the tags and lemmas, or the trees, of texts
+    #[command(after_help = "Examples:
+  nli annotate essay.txt --format ptb")]
     Annotate(annotate::Annotate),
     /// Train a tagger and lemmatiser for any language on a treebank
+    #[command(after_help = "Examples:
+  nli train-annotator it.train.conllu --test it.test.conllu --out italian.nli")]
     TrainAnnotator(train_annotator::TrainAnnotator),
     /// Pre-train BERT further on unlabelled texts, by guessing masked words
+    #[command(after_help = "Examples:
+  nli pretrain learner-texts.jsonl --epochs 3 --out adapted")]
     Pretrain(pretrain::Pretrain),
+    /// Print a script that completes nli's commands and flags in a shell
+    #[command(after_help = "Examples:
+  nli completions bash > ~/.local/share/bash-completion/completions/nli")]
+    Completions(Completions),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Completions {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    fn run(&self) -> Result<()> {
+        // The generator panics on a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut crate::Arguments::command(), "nli", &mut script);
+        Ok(std::io::stdout().write_all(&script)?)
+    }
+}
+
+/// The features of a list such as `word:1-2,char:4`.
+fn features(names: &[impl AsRef<str>]) -> Result<Vec<Features>> {
+    let registry = nli::registry();
+    names
+        .iter()
+        .map(|name| {
+            Features::from_name(name.as_ref(), &registry)
+                .map_err(|error| anyhow!("the features {:?}: {error}", name.as_ref()))
+        })
+        .collect()
 }
 
 impl Command {
     pub fn run_folder(&self) -> Option<&Path> {
         match self {
-            Self::Evaluate(command) => command.method.bert.run_dir.as_deref(),
-            Self::Train(command) => command.method.bert.run_dir.as_deref(),
-            Self::Pretrain(command) => command.bert.run_dir.as_deref(),
+            Self::Evaluate(command) => command.running.run_dir.as_deref(),
+            Self::Train(command) => command.running.run_dir.as_deref(),
+            Self::Compare(command) => command.running.run_dir.as_deref(),
+            Self::Pretrain(command) => command.run_dir.as_deref(),
             _ => None,
         }
     }
@@ -55,6 +134,10 @@ impl Command {
             Self::Evaluate(command) => command.run(session),
             Self::Train(command) => command.run(session),
             Self::Identify(command) => command.run(session),
+            Self::Explain(command) => command.run(session),
+            Self::Concordance(command) => command.run(session),
+            Self::Compare(command) => command.run(session),
+            Self::Completions(command) => command.run(),
             Self::Model(command) => command.run(session),
             Self::Recipe(command) => command.run(session),
             Self::Export(command) => command.run(session),

@@ -19,8 +19,11 @@ pub struct Pretrain {
     /// Change another key of a recipe's `bert` table, such as bert.validation=0.1; may be repeated
     #[arg(long, value_name = "bert.KEY=VALUE")]
     set: Vec<Setting>,
+    /// Keep the state in this folder; the same command then goes on where it stopped
+    #[arg(long, value_name = "DIR")]
+    pub run_dir: Option<PathBuf>,
     #[command(flatten)]
-    pub bert: BertOptions,
+    bert: BertOptions,
     #[command(flatten)]
     reading: CorpusOptions,
 }
@@ -38,8 +41,7 @@ impl Pretrain {
             );
             settings = settings.with(key, value);
         }
-        let corpus = self.reading.read(&self.corpus)?;
-        corpus.warnings().iter().for_each(|warning| session.context.warn(warning));
+        let corpus = self.reading.read(&self.corpus, &session.context)?;
         session.show_warnings();
         bert::pretrain(&settings, &corpus, &self.out, &session.context)?;
         let mut result = bert::figures(&session.context);

@@ -5,39 +5,63 @@ use anyhow::Result;
 use nli::Identifier;
 use serde_json::json;
 
-use crate::options::{CorpusOptions, MethodOptions};
+use crate::options::{CorpusOptions, MethodOptions, RunOptions};
 use crate::session::{Session, check_output};
 use crate::terminal::safe;
 
 #[derive(Debug, clap::Args)]
 pub struct Train {
-    /// A JSON Lines, CSV or TSV file, or a folder with one subfolder for each first language
+    /// A table, a folder with a subfolder for each first language, a zip archive or a published corpus
     corpus: PathBuf,
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
+    /// A built-in recipe (`nli recipe` lists them) or a TOML file
+    #[arg(long, value_name = "NAME|FILE", default_value = "default")]
+    recipe: PathBuf,
     #[command(flatten)]
-    pub method: MethodOptions,
+    method: MethodOptions,
+    #[command(flatten)]
+    pub running: RunOptions,
     #[command(flatten)]
     reading: CorpusOptions,
 }
 
 impl Train {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let (start, recipe) = (Instant::now(), self.method.recipe(&session.context)?);
-        let inputs = [self.corpus.as_path(), &self.method.recipe];
+        let (start, recipe) = (Instant::now(), self.method.recipe(&self.recipe, &session.context)?);
+        let inputs = [self.corpus.as_path(), &self.recipe];
         check_output(&self.out, inputs.into_iter().chain(self.reading.files()))?;
-        let corpus = self.reading.read_labelled(&self.corpus, session)?;
+        let corpus = self.reading.read_labelled(&self.corpus, None, session)?;
+        if !self.running.spread(
+            || Ok(vec![Identifier::job(&recipe, &corpus, &session.context)?]),
+            &inputs,
+            session,
+        )? {
+            return Ok(());
+        }
         let identifier = Identifier::train(&recipe, &corpus, &session.context)?;
         identifier.save(&self.out)?;
-        let (documents, seconds) = (corpus.len(), start.elapsed().as_secs_f64());
+        let (documents, seconds) =
+            (identifier.label_sizes().iter().sum::<usize>(), start.elapsed().as_secs_f64());
         let (labels, accuracy) =
             (identifier.labels(), identifier.held_out().map(|held_out| held_out.accuracy()));
+        let choices = Vec::from_iter(
+            session
+                .context
+                .records()
+                .iter()
+                .filter_map(|record| nli::eval::Choice::of(record, "all")),
+        );
+        choices
+            .iter()
+            .for_each(|choice| session.context.announce(format!("chose {}", choice.chosen)));
         let mut result = json!({
             "documents": documents,
             "seconds": seconds,
             "labels": labels,
             "held_out_accuracy": accuracy,
+            "choices": choices,
             "warnings": session.context.warnings(),
         });
         crate::bert::figures(&session.context)

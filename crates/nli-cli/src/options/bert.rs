@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
 
 #[derive(Debug, clap::Args)]
@@ -28,9 +26,6 @@ pub struct BertOptions {
     /// The windows of text in each update [default: 16]
     #[arg(long, value_name = "N")]
     batch_size: Option<usize>,
-    /// Keep BERT's state in this folder; the same command then goes on where it stopped
-    #[arg(long, value_name = "DIR")]
-    pub run_dir: Option<PathBuf>,
     #[command(flatten)]
     device: DeviceOptions,
 }

@@ -1,17 +1,14 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use nli::{Context, Recipe};
+use nli::{Context, Grid, Recipe};
 
 use super::bert::Override;
-use super::{BertOptions, Setting};
+use super::{Axis, BertOptions, Setting};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Method")]
 pub struct MethodOptions {
-    /// A built-in recipe (`nli recipe` lists them) or a TOML file
-    #[arg(long, value_name = "NAME|FILE", default_value = "default")]
-    pub recipe: PathBuf,
     /// Give any recipe calibrated probabilities and a record of its own accuracy
     #[arg(long)]
     calibrate: bool,
@@ -21,18 +18,22 @@ pub struct MethodOptions {
     /// Change a key in every table of a kind, such as svm.c=10 or bert.truncate=true; may be repeated
     #[arg(long, value_name = "KIND.KEY=VALUE")]
     set: Vec<Setting>,
+    /// Choose among values inside the training texts, such as svm.c=0.1,1,10; may be repeated
+    #[arg(long, value_name = "KIND.KEY=LIST")]
+    grid: Vec<Axis>,
+    /// Choose on the training texts of this split, such as dev [default: 5 inner folds]
+    #[arg(long, value_name = "SPLIT", requires = "grid")]
+    choose_on: Option<String>,
     #[command(flatten)]
-    pub bert: BertOptions,
+    bert: BertOptions,
 }
 
 impl MethodOptions {
-    pub fn recipe(&self, context: &Context) -> Result<Recipe> {
-        let (mut recipe, registry) = (Self::find(&self.recipe)?, nli::registry());
+    /// The named recipe, as the flags change it.
+    pub fn recipe(&self, name: &Path, context: &Context) -> Result<Recipe> {
+        let (mut recipe, registry) = (Self::find(name)?, nli::registry());
         recipe = if self.calibrate { recipe.calibrated() } else { recipe };
         recipe = if self.mask_names { recipe.masked() } else { recipe };
-        if self.bert.run_dir.is_some() && !recipe.has("bert") {
-            context.warn("--run-dir keeps only BERT's state, and this recipe does not train BERT");
-        }
         for Override { key, value, kinds } in self.bert.overrides() {
             let (flag, kinds) = (
                 key.replace('_', "-"),
@@ -57,7 +58,18 @@ impl MethodOptions {
                 .set(kind, key, value, &registry)
                 .map_err(|error| anyhow!("--set {kind}.{key}: {error}"))?;
         }
-        Ok(recipe)
+        if self.grid.is_empty() {
+            return Ok(recipe);
+        }
+        let grid =
+            self.grid.iter().fold(Grid::new(), |grid, Axis(Setting { kind, key, .. }, values)| {
+                grid.axis(kind, key, values)
+            });
+        self.choose_on
+            .iter()
+            .fold(grid, Grid::dev)
+            .apply(&recipe, &registry)
+            .map_err(|error| anyhow!("--grid: {error}"))
     }
 
     /// A built-in name wins over a file of that name, which `./` then reaches.

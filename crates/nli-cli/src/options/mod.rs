@@ -5,11 +5,15 @@ mod corpus;
 mod method;
 mod policy;
 mod protocol;
+mod report;
+mod run;
 mod setting;
 
 pub use bert::{BertOptions, DeviceOptions};
-pub use corpus::CorpusOptions;
+pub use corpus::{CorpusOptions, names_of};
 pub use method::MethodOptions;
 pub use policy::PolicyOptions;
 pub use protocol::ProtocolOptions;
-pub use setting::Setting;
+pub use report::ReportOptions;
+pub use run::RunOptions;
+pub use setting::{Axis, Setting};

@@ -1,9 +1,10 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use nli::corpus::Condition;
 use nli::eval::Protocol;
 
-use crate::options::CorpusOptions;
+use crate::options::{CorpusOptions, names_of};
 use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
@@ -17,7 +18,10 @@ pub struct ProtocolOptions {
     fold_column: Option<String>,
     /// Test on another corpus, on the labels that both have
     #[arg(long, value_name = "CORPUS", group = "protocol")]
-    pub test: Option<PathBuf>,
+    test: Option<PathBuf>,
+    /// Test on each corpus after training on the others; one more gives both directions; may be repeated
+    #[arg(long, value_name = "CORPUS", group = "protocol")]
+    cross: Vec<PathBuf>,
     /// Test on each value of a field, such as topic, after training on the others
     #[arg(long, value_name = "FIELD", group = "protocol")]
     hold_out: Option<String>,
@@ -32,8 +36,20 @@ pub struct ProtocolOptions {
     train_split: Vec<String>,
     /// Test on the texts whose `split` is one of these
     #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "train_split",
-          conflicts_with_all = ["folds", "fold_column", "test", "hold_out"])]
+          conflicts_with_all = ["folds", "fold_column", "test", "cross", "hold_out"])]
     test_split: Vec<String>,
+    /// Train only on these texts of each fold, such as split=europe; may be repeated
+    #[arg(long, value_name = "FIELD=VALUE")]
+    train_where: Vec<Condition>,
+    /// Test only on these texts of each fold, such as split=non-europe; may be repeated
+    #[arg(long, value_name = "FIELD=VALUE")]
+    test_where: Vec<Condition>,
+    /// Add another corpus to the training texts of every fold; may be repeated
+    #[arg(long, value_name = "CORPUS")]
+    add_training: Vec<PathBuf>,
+    /// Train and test one model for each value of a field, such as level
+    #[arg(long, value_name = "FIELD")]
+    per: Option<String>,
     /// Run only this fold: a value of the field, or a number from 0
     #[arg(long, value_name = "K")]
     only_fold: Option<String>,
@@ -43,7 +59,23 @@ pub struct ProtocolOptions {
 }
 
 impl ProtocolOptions {
-    pub fn protocol(&self, reading: &CorpusOptions, session: &Session) -> Result<Protocol> {
+    /// The other corpora that are read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.test.iter().chain(&self.cross).chain(&self.add_training).map(PathBuf::as_path)
+    }
+
+    /// The field that parts the folds or the models.
+    pub fn border(&self) -> Option<&str> {
+        self.fold_column.as_deref().or(self.hold_out.as_deref()).or(self.per.as_deref())
+    }
+
+    pub fn protocol(
+        &self,
+        corpus: &PathBuf,
+        reading: &CorpusOptions,
+        session: &Session,
+    ) -> Result<Protocol> {
+        let read = |path: &PathBuf| reading.joined(reading.read(path, &session.context)?);
         let protocol = if let Some(folds) = self.folds {
             Protocol::folds(folds as usize)
         } else if let Some(field) = &self.fold_column {
@@ -51,15 +83,25 @@ impl ProtocolOptions {
         } else if let Some(field) = &self.hold_out {
             Protocol::hold_out(field)
         } else if let Some(path) = &self.test {
-            let corpus = reading.joined(reading.read(path)?)?;
-            corpus.warnings().iter().for_each(|warning| session.context.warn(warning));
-            Protocol::test_on(corpus)
+            Protocol::test_on(read(path)?)
+        } else if !self.cross.is_empty() {
+            let mut names = names_of([corpus].into_iter().chain(&self.cross));
+            Protocol::across(
+                names.remove(0),
+                names.into_iter().zip(self.cross.iter().map(read).collect::<Result<Vec<_>>>()?),
+            )
         } else if !self.train_split.is_empty() {
             Protocol::splits(&self.train_split, &self.test_split)
         } else {
             Protocol::default()
         };
-        let protocol = self.only_fold.iter().fold(protocol, Protocol::only_fold);
+        let mut protocol = self.only_fold.iter().fold(protocol, Protocol::only_fold);
+        protocol = self.train_where.iter().cloned().fold(protocol, Protocol::train_where);
+        protocol = self.test_where.iter().cloned().fold(protocol, Protocol::test_where);
+        protocol = self.per.iter().fold(protocol, Protocol::per);
+        for path in &self.add_training {
+            protocol = protocol.add_training(read(path)?);
+        }
         Ok(protocol.allow_author_overlap(self.allow_author_overlap))
     }
 }

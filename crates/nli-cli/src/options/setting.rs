@@ -11,19 +11,37 @@ pub struct Setting {
     pub value: Value,
 }
 
+fn value(text: &str) -> Value {
+    toml::de::ValueDeserializer::parse(text.trim())
+        .and_then(Value::deserialize)
+        .unwrap_or_else(|_| text.trim().into())
+}
+
 impl FromStr for Setting {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text
-            .split_once('=')
-            .and_then(|(name, value)| Some((name.split_once('.')?, value.trim())));
-        let ((kind, key), value) = parts.ok_or("write it as KIND.KEY=VALUE, such as svm.c=10")?;
-        let parsed = toml::de::ValueDeserializer::parse(value).and_then(Value::deserialize);
-        Ok(Self {
-            kind: kind.trim().into(),
-            key: key.trim().into(),
-            value: parsed.unwrap_or_else(|_| value.into()),
-        })
+        let parts =
+            text.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
+        let ((kind, key), written) = parts.ok_or("write it as KIND.KEY=VALUE, such as svm.c=10")?;
+        Ok(Self { kind: kind.trim().into(), key: key.trim().into(), value: value(written) })
+    }
+}
+
+/// `KIND.KEY=VALUE,VALUE`, or with the values as a TOML array.
+#[derive(Clone, Debug)]
+pub struct Axis(pub Setting, pub Vec<Value>);
+
+impl FromStr for Axis {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let setting: Setting = text.parse()?;
+        let values = match &setting.value {
+            Value::Array(values) => values.clone(),
+            Value::String(list) => list.split(',').map(value).collect(),
+            only => vec![only.clone()],
+        };
+        Ok(Self(setting, values))
     }
 }

@@ -3,13 +3,16 @@
 mod annotation;
 #[cfg(feature = "bert")]
 mod bert;
+#[cfg(unix)]
+mod cluster;
 mod corpora;
+mod explaining;
 mod models;
 mod output;
+mod studies;
 
 use std::fs;
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use nli::Document;
 use nli::core::conformance::documents;
 use serde_json::{Value, json};
@@ -64,10 +67,15 @@ impl Desk {
         self.pipe("", arguments)
     }
 
+    /// The command, to start and stop by hand.
+    fn command(&self, arguments: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_nli"));
+        command.current_dir(&self.0).args(arguments.split(' '));
+        command
+    }
+
     fn pipe(&self, input: &str, arguments: &str) -> Run {
-        let output = cargo_bin_cmd!("nli")
-            .current_dir(&self.0)
-            .args(arguments.split(' '))
+        let output = assert_cmd::Command::from_std(self.command(arguments))
             .write_stdin(input)
             .output()
             .unwrap();

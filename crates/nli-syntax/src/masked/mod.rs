@@ -1,10 +1,12 @@
 mod placeholders;
 
+pub use placeholders::is_place_or_nationality;
+
 use std::sync::Arc;
 
 use nli_core::{
-    Context, IntoLearner, Labels, Learner, Model, Part, Registry, Result, Scores, Spec,
-    TrackRecord, View,
+    Context, CorpusBuilder, Evidence, IntoLearner, Labels, Learner, Model, Part, Registry, Result,
+    Scores, Spec, TrackRecord, Unit, View, predict_in_batches,
 };
 use nli_text::Texts;
 use rayon::prelude::*;
@@ -39,7 +41,7 @@ impl Masked {
     }
 
     fn settle(&self, view: &View, context: &Context) -> Result<(View, Source)> {
-        let source = self.annotator.settle(Layer::Tags, view, context)?;
+        let source = self.annotator.settle(Layer::Tags, &context.held_sample(view), context)?;
         Ok((masked(view, &source, context)?, source))
     }
 }
@@ -47,13 +49,14 @@ impl Masked {
 /// The same rows with masked texts, from a base that all views of one base share.
 fn masked(view: &View, source: &Source, context: &Context) -> Result<View> {
     let base = context.cached(view, &format!("{KIND} {source:?}"), || {
-        let base = view.base();
-        let texts = Texts::of(&base, context)?;
-        let rows = (Vec::from_iter(base.records()), texts.to_vec()).into_par_iter();
-        base.rewritten(
-            rows.map(|(record, text)| placeholders::document(record, text, source))
-                .collect::<Result<_>>()?,
-        )
+        let (base, mut documents) = (view.base(), CorpusBuilder::new());
+        Texts::in_batches(&base, context, |batch, texts| {
+            let rows = (Vec::from_iter(batch.records()), texts).into_par_iter();
+            let masked: Vec<_> =
+                rows.map(|(record, text)| placeholders::document(record, text, source)).collect();
+            masked.into_iter().try_for_each(|document| documents.push(document?))
+        })?;
+        base.rewritten(documents.finish())
     })?;
     Ok(base.select(view.positions()))
 }
@@ -83,6 +86,15 @@ impl Learner for Masked {
         Ok((Arc::new(MaskedModel { model, source }), scores.for_rows_of(view)?))
     }
 
+    fn units(
+        &self,
+        view: &View,
+        held_out_folds: Option<usize>,
+        context: &Context,
+    ) -> Result<Vec<Unit>> {
+        self.learner.units(&self.settle(view, context)?.0, held_out_folds, context)
+    }
+
     fn prepare(&self, view: &View, context: &Context) -> Result<()> {
         self.learner.prepare(&self.settle(view, context)?.0, context)
     }
@@ -100,7 +112,24 @@ impl Model for MaskedModel {
     }
 
     fn predict(&self, view: &View, context: &Context) -> Result<Scores> {
-        self.model.predict(&masked(view, &self.source, context)?, context)?.for_rows_of(view)
+        predict_in_batches(&*self.model, &masked(view, &self.source, context)?, context)?
+            .for_rows_of(view)
+    }
+
+    fn attribute(
+        &self,
+        view: &View,
+        directions: &[Vec<f64>],
+        context: &Context,
+    ) -> Result<Vec<Vec<Evidence>>> {
+        let found =
+            self.model.attribute(&masked(view, &self.source, context)?, directions, context)?;
+        let texts = Texts::of(view, context)?;
+        texts
+            .iter()
+            .zip(found)
+            .map(|(text, evidence)| placeholders::unmasked(evidence, text, &self.source))
+            .collect()
     }
 
     fn save(&self) -> Result<Part> {

@@ -1,58 +1,10 @@
-use std::path::PathBuf;
+//! An evaluation for a terminal.
 
-use anyhow::Result;
-use nli::core::write_atomically;
-use nli::eval::{Evaluator, Interval, Report};
-use serde::Serialize;
+use nli::eval::{Interval, Report};
 
-use crate::options::{CorpusOptions, MethodOptions, PolicyOptions, ProtocolOptions};
-use crate::session::{Session, check_output, json_lines};
 use crate::terminal::{classes, figure, safe, table};
 
-#[derive(Debug, clap::Args)]
-pub struct Evaluate {
-    /// A JSON Lines, CSV or TSV file, or a folder with one subfolder for each first language
-    corpus: PathBuf,
-    /// Write each test text's answer, true label and fold as JSON Lines
-    #[arg(long, value_name = "FILE")]
-    predictions: Option<PathBuf>,
-    #[command(flatten)]
-    pub method: MethodOptions,
-    #[command(flatten)]
-    protocol: ProtocolOptions,
-    #[command(flatten)]
-    policy: PolicyOptions,
-    #[command(flatten)]
-    reading: CorpusOptions,
-}
-
-#[derive(Serialize)]
-struct Named<'a> {
-    recipe: &'a str,
-    #[serde(flatten)]
-    report: &'a Report,
-}
-
-impl Evaluate {
-    pub fn run(&self, session: &Session) -> Result<()> {
-        let recipe = self.method.recipe(&session.context)?;
-        if let Some(path) = &self.predictions {
-            let inputs = [&self.corpus, &self.method.recipe].into_iter().chain(&self.protocol.test);
-            check_output(path, inputs.map(PathBuf::as_path).chain(self.reading.files()))?;
-        }
-        let corpus = self.reading.read_labelled(&self.corpus, session)?;
-        let evaluator = Evaluator::new(self.protocol.protocol(&self.reading, session)?);
-        let evaluation =
-            evaluator.policy(self.policy.policy()).run(&recipe, &corpus, &session.context)?;
-        if let Some(path) = &self.predictions {
-            write_atomically(path, |out| json_lines(out, &evaluation.predictions))?;
-        }
-        let (recipe, report) = (&*self.method.recipe.to_string_lossy(), &evaluation.report);
-        session.print([Named { recipe, report }], || readable(recipe, report))
-    }
-}
-
-fn readable(recipe: &str, report: &Report) -> String {
+pub(super) fn readable(recipe: &str, report: &Report) -> String {
     let (documents, labels) = (report.documents, report.per_class.len());
     let mut sections = vec![
         format!(
@@ -69,6 +21,25 @@ fn readable(recipe: &str, report: &Report) -> String {
             report.members.iter().map(|member| vec![member.name.clone(), figure(member.accuracy)]);
         let oracle = vec!["oracle (any member right)".into(), figure(oracle)];
         sections.push(table(&["member", "accuracy"], [1], members.chain([oracle])));
+    }
+    let parts = report.accuracy_by.iter().filter(|(field, _)| {
+        *field == "corpus" || report.protocol.contains(&format!("each {field}"))
+    });
+    sections.extend(parts.map(|(field, shares)| {
+        table(
+            &[field.as_str(), "accuracy", "texts"],
+            1..3,
+            shares.iter().map(|share| {
+                vec![share.name.clone(), figure(share.accuracy), share.documents.to_string()]
+            }),
+        )
+    }));
+    if !report.choices.is_empty() {
+        sections.push(table(
+            &["fold", "chosen"],
+            [],
+            report.choices.iter().map(|choice| vec![choice.fold.clone(), choice.chosen.clone()]),
+        ));
     }
     sections.join("\n")
 }

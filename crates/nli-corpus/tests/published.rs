@@ -1,0 +1,315 @@
+//! Invented files in the layouts of the published corpora, with the quirks that those are known to have.
+
+use std::fs;
+
+use nli_corpus::Reader;
+
+/// A line for each document, and all the warnings.
+fn read_with(reader: Reader, files: &[(&str, &[u8])]) -> (Vec<String>, String) {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, contents) in files {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(name), contents).unwrap();
+    }
+    let corpus = match reader.read(folder.path()) {
+        Ok(corpus) => corpus,
+        Err(error) => return (Vec::new(), error.to_string()),
+    };
+    let fields = corpus.records().iter().map(|record| {
+        ["l1", "author", "topic", "level", "split"]
+            .map(|field| record.field(field).unwrap_or("-"))
+            .join("|")
+    });
+    (
+        fields
+            .zip(corpus.view().texts().unwrap())
+            .map(|(fields, text)| format!("{fields}|{text}"))
+            .collect(),
+        corpus.warnings().join("\n"),
+    )
+}
+
+#[track_caller]
+fn check(files: &[(&str, &[u8])], documents: &[&str], warnings: &[&str]) {
+    let (found, said) = read_with(Reader::new(), files);
+    assert_eq!(found, documents, "{said}");
+    assert!(warnings.iter().all(|piece| said.contains(piece)), "{said}");
+}
+
+#[test]
+fn toefl11_from_the_ldc() {
+    let files: &[(&str, &[u8])] = &[
+        ("ETS/data/text/index.csv", b"\xef\xbb\xbfFilename,Prompt,Language,Score Level\r\n88.txt,P3,DEU,high\r\n9002.txt,P7,ZHO,low\r\n7.txt,P1,TEL,low\r\n"),
+        ("ETS/data/text/index-training.csv", b"88.txt,P3,DEU,high\n"),
+        ("ETS/data/text/index-test.csv", b"9002.txt,P7,low\n"),
+        ("ETS/data/text/responses/original/88.txt", b"Yes, so.\n\nNo."),
+        ("ETS/data/text/responses/original/9002.txt", b"Ok."),
+        ("ETS/data/text/responses/tokenized/88.txt", b"Yes , so .\nNo ."),
+        ("ETS/data/text/responses/tokenized/9002.txt", b"Ok ."),
+    ];
+    check(
+        files,
+        &["German|88|P3|high|train|Yes, so.\n\nNo.", "Chinese|9002|P7|low|test|Ok."],
+        &["1 record(s)", "index.csv, line 4"],
+    );
+    assert!(read_with(Reader::new().tokenized(true), files).0[1].ends_with("|Ok ."));
+}
+
+#[test]
+fn the_shared_task_of_2013() {
+    check(
+        &[
+            ("NLI_2013_Training_Data/index-training.csv", b"1.txt,P3,GER,high\n"),
+            ("NLI_2013_Training_Data/tokenized/1.txt", b"a"),
+            ("NLI_2013_Development_Data/index-dev.csv", b"2.txt,P1,CHI\n"),
+            ("NLI_2013_Development_Data/tokenized/2.txt", b"b"),
+            ("NLI_2013_Test_Data/index-test.csv", b"3.txt,P2,low\n4.txt,P2,low\n"),
+            ("NLI_2013_Test_Data/index_test_public_with_L1s.csv", b"3.txt,P2,FRE,low\n"),
+            ("NLI_2013_Test_Data/folds_ids_public.csv", b"3.txt,9\n"),
+            ("NLI_2013_Test_Data/tokenized/3.txt", b"c"),
+            ("NLI_2013_Test_Data/tokenized/4.txt", b"d"),
+        ],
+        &[
+            "Chinese|2|P1|-|dev|b",
+            "French|3|P2|low|test|c",
+            "-|4|P2|low|test|d",
+            "German|1|P3|high|train|a",
+        ],
+        &["tokenized ones"],
+    );
+}
+
+#[test]
+fn the_shared_task_of_2017() {
+    let files: &[(&str, &[u8])] = &[
+        (
+            "data/labels/dev/labels.dev.csv",
+            b"test_taker_id,speech_prompt,essay_prompt,L1\n00099,P2,P0,TUR\n",
+        ),
+        (
+            "data/labels/train_dev/labels.train_dev.csv",
+            b"test_taker_id,speech_prompt,essay_prompt,L1\n00099,P2,P0,TUR\n",
+        ),
+        ("data/essays/dev/original/00099.txt", b"Written."),
+        ("data/speech_transcriptions/dev/original/00099.txt", b"um spoken"),
+        ("data/features/ivectors.json", b"{}"),
+    ];
+    check(files, &["Turkish|00099|P0|-|dev|Written."], &[]);
+    assert_eq!(
+        read_with(Reader::new().speech(true), files).0,
+        ["Turkish|00099|P2|-|dev|um spoken"]
+    );
+}
+
+#[test]
+fn reddit_posts_and_chunks() {
+    let posts = b"user,subreddit,post\nu1,europe,\"Well , \"\"yes\"\"\nand no\"\nu1,AskEurope,& gt ; a , b\\nc \\u00e9\\ud83d\\ude00\nu2,europe,\" so \" he said\n\
+        AutoModerator,europe,Removed .\nno post here\n";
+    check(
+        &[
+            ("readMe.txt", b"About"),
+            ("europe_data/reddit.Austria.tok.clean.csv", posts),
+            ("europe_data/reddit.Belgium.tok.clean.csv", posts),
+            (
+                "non_europe_data/reddit.US.txt.tok.clean.shf",
+                b"[ u3 ] [ cats ] Some sentence , too .\r\n",
+            ),
+        ],
+        &[
+            "German|u1|europe|-|europe|Well , \"yes\"\nand no",
+            "German|u1|AskEurope|-|europe|> a , b\nc é😀",
+            "German|u2|europe|-|europe|\" so \" he said",
+            "English|u3|cats|-|non-europe|Some sentence , too .",
+        ],
+        &["nationalities", "Belgium, which is unmapped", "bots", "line 7"],
+    );
+    check(
+        &[
+            ("text_chunks/europe_data/reddit.Czech.txt.tok.clean/u/chunk1", b"caf\xe9 .\n"),
+            ("text_chunks/europe_data/reddit.Ukraine.txt.tok.clean/v/chunk1", b"x"),
+        ],
+        &["Czech|u|-|-|europe|caf\u{fffd} ."],
+        &["Ukraine", "U+FFFD"],
+    );
+    check(
+        &[("reddit_downsampled/non_europe_data/Finish/u/chunk3", b"hei")],
+        &["Finnish|u|-|-|non-europe|hei"],
+        &[],
+    );
+}
+
+#[test]
+fn efcamdat_keeps_the_learners_words_and_survives_bad_records() {
+    let writing = |nationality: &str, text: &str| {
+        format!(
+            "<writing id=\"1\" level=\"16\" unit=\"2\"><learner id=\"7\" nationality=\"{nationality}\"/><topic id=\"26\">Task</topic><grade>90</grade><text>\n      {text}\n    </text><annotation><t>She</t></annotation></writing>\n"
+        )
+    };
+    let change = |old: &str, new: &str| {
+        format!(
+            "<change><selection>{old}</selection><tag><symbol>AG</symbol><correct>{new}</correct></tag></change>"
+        )
+    };
+    let edited = format!(
+        "She {} {}cat{}.<br/>Bye",
+        change(&change("have", "has"), &change("x", "y")),
+        change("", "WORD LIMIT"),
+        change(" ", "")
+    );
+    let all = [
+        writing("de", &edited),
+        writing("sa", "&amp;quot;A&amp;nbsp;B&amp;#10;## & I <3 <code>it<br>\u{b}so"),
+        writing("br", "a <change><selection>b</selection><tag>"),
+        writing("br", "cut off").replace("</writing>", ""),
+        writing("ch", "Hoi"),
+        writing("es", "Hola"),
+    ];
+    let export = format!(
+        "<selection id=\"x\"><meta><email>someone@example.org</email></meta><writings>{}</writings></selection>",
+        all.concat()
+    );
+    check(
+        &[("EF201403_selection1.xml", export.as_bytes())],
+        &[
+            "German|7|26|C2|-|She have cat .\nBye",
+            "Arabic|7|26|C2|-|\"A B\n## & I <3 it\nso",
+            "Spanish|7|26|C2|-|Hola",
+        ],
+        &["nationalities", "2 record(s) were left out, as they cannot be read", "line 7", "\"ch\""],
+    );
+}
+
+#[test]
+fn icnale_reads_each_essay_once() {
+    check(
+        &[
+            ("WE_0_Unclassified_Unmerged/WE_THA_PTJ0_901_B1_2.txt", b"\xef\xbb\xbfI agree.\r\n"),
+            ("WE_0_Unclassified_Unmerged/W_ENS_SMK0_902_XX_1.txt", b"Ban it."),
+            ("WE_0_Unclassified_Unmerged/WEP_HKG_SMK0_901_A2_0.txt", b"Yes."),
+            ("A_Tagged/WE_THA_PTJ0_901_B1_2.txt", b"I_PP"),
+            ("Merged/WE_THA_PTJ0_B1_2.txt", b"All."),
+            ("EE/W_THA_PTJ0_901_B1_2_EDIT.txt", b"Edited."),
+            ("SM/SM_THA_PTJ1_901_B1_2.txt", b"Um."),
+        ],
+        &[
+            "Hong Kong|WEP_HKG_901|SMK0|A2_0|-|Yes.",
+            "Thai|WE_THA_901|PTJ0|B1_2|-|I agree.",
+            "English|WE_ENS_902|SMK0|native|-|Ban it.",
+        ],
+        &["nationalities", "repeat an essay"],
+    );
+}
+
+#[test]
+fn icle_loses_its_ids_and_prefers_its_metadata() {
+    let essays: [(&str, &[u8]); 2] = [
+        ("texts/BGSU9001.txt", b"<ICLE-BG-SUN-9001.1>\r\nMoney <R> is all <*>."),
+        ("texts/FIHE1.txt", b"<ICLE-FI-HEL-1.1>\nHej."),
+    ];
+    check(
+        &essays,
+        &["Bulgarian|BGSU9001|-|-|-|Money is all.", "Finnish|FIHE1|-|-|-|Hej."],
+        &["nationalities"],
+    );
+    for table in [
+        ("metadata.csv", &b"File name,Native language,Title\nFIHE1,Swedish,Money\n"[..]),
+        ("source_info.csv", b"file,llanguage,country,title\nFIHE1,Swedish,Finland,Money\n"),
+    ] {
+        check(
+            &[essays[0], essays[1], table],
+            &["Bulgarian|BGSU9001|-|-|-|Money is all.", "Swedish|FIHE1|Money|-|-|Hej."],
+            &[],
+        );
+    }
+}
+
+#[test]
+fn italki() {
+    let labels = b"document_id,author_id,L1,english_proficiency\r\n1,80,korean,3\r\n2,80,tagalog,\r\n3,81,hindi,2\r\n";
+    for (name, split) in [("labels.dev.csv", "dev"), ("labels.csv", "-")] {
+        check(
+            &[(name, labels), ("1.txt", b"One"), ("2.txt", b"Two")],
+            &[&format!("Korean|80|-|3|{split}|One"), &format!("Tagalog|80|-|-|{split}|Two")],
+            &["missing", "line 4"],
+        );
+    }
+}
+
+#[test]
+fn pelic() {
+    let compiled = b"answer_id,anon_id,L1,level_id,class_id,question_id,version,text_len,text,tokens\n1,z9,Farsi,4,w,90,1,2,\"Hi\nANON_NAME_0\",\"['Hi']\"\n\
+        2,z9,Farsi,4,w,90,2,1,Hello,[]\n3,y1,\"Russian,Ukrainian\",2,g,91,1,1,Da,[]\n";
+    check(
+        &[("PELIC_compiled.csv", compiled)],
+        &["Persian|z9|90|4|-|Hi\nANON_NAME_0", "Russian+Ukrainian|y1|91|2|-|Da"],
+        &["revisions", "min-words", "several first languages"],
+    );
+    let joined: [(&str, &[u8]); 2] = [
+        ("corpus_files/answer.csv", b"answer_id,question_id,anon_id,version,text\n1,90,z9,1,Hi\n"),
+        ("corpus_files/student_information.csv", b"anon_id,native language\nz9,Mongol\n"),
+    ];
+    check(&joined, &["Mongolian|z9|90|-|-|Hi"], &[]);
+    check(
+        &[(
+            "PELIC_compiled.csv",
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
+        )],
+        &[],
+        &["git lfs pull"],
+    );
+}
+
+#[test]
+fn fce_drops_corrections_and_outliers() {
+    let script = b"<learner><head sortkey=\"X\"><candidate><personnel><language>Greek</language></personnel><score>25.00</score></candidate><text><answer1>\
+        <question_number>1</question_number><exam_score>2.3T</exam_score><coded_answer>\n<p>He <NS type=\"AGV\"><i><NS><i>goo</i><c>go</c></NS></i><c><NS><c>x</c></NS>goes</c></NS> to \
+        <NS type=\"MD\"><c>the</c></NS> <NS>shop</NS><unknown/> &amp; &lt;.</p>\n<p>BYE</p></coded_answer></answer1><answer2><question_number>4</question_number><coded_answer><p>Two</p></coded_answer></answer2></text></head></learner>";
+    check(
+        &[
+            ("dataset/0100_2001_6/doc1.xml", script),
+            ("dataset/0100_2001_6/doc2.xml", &script[..90]),
+            ("outliers/doc3.xml", script),
+        ],
+        &[
+            "Greek|0100_2001_6/doc1|0100_2001_6/1|2.3T|test|He goo to shop & <.\nBYE",
+            "Greek|0100_2001_6/doc1|0100_2001_6/4|-|test|Two",
+        ],
+        &["1 record(s)", "doc2.xml"],
+    );
+}
+
+#[test]
+fn merlin() {
+    let file = |l1: &str| {
+        format!("METADATA\n\nGeneral:\nAuthor ID: 9_01\nTest language: German\nTask :  - ID: 9_77\nMother tongue: {l1}\n\nRating:\nOverall CEFR rating: EMPTY\n\n\
+        ----------------\n\nLearner text: \n\nMother tongue: none\nNotice: Undefined index: x\n-unreadable-\n").replace('\n', "\r\n").into_bytes()
+    };
+    check(
+        &[
+            ("meta_ltext/german/9_01.txt", &file("Polish")),
+            ("meta_ltext/german/9_02.txt", &file("not reported")),
+            ("meta_ltext/german/9_03.txt", &file("other")),
+            ("meta_ltext/german_metafn/x.txt", &file("Polish")),
+            ("meta_ltext_THs/german/9_01.txt", &file("Polish")),
+            ("plain/german/9_01.txt", b"Text"),
+        ],
+        &["Polish|9_01|9_77|-|-|Mother tongue: none\n-unreadable-"],
+        &["2 record(s) were left out, as they have no mother tongue"],
+    );
+}
+
+#[test]
+fn cows_l2h_finds_the_language_in_either_column() {
+    let table = ",id,prompt,quarter,course,l1 language,other l1 language(s),essay,corrected1\n0,9,vacation,F17,SPA 2\u{a0},Chinese(Mandarin),,\"Voy a *CITY*,\nsí.\",Fixed\n\
+        1,8,vacation,F17,SPA 1,\"English,Spanish\",,Dos,\n2,7,vacation,F17,SPA 1,Other,Hmong,Tres,\n3,6,vacation,F17,SPA 1,,,Cuatro,\n4,5,beautiful,W21,SPA 1,4 or more,English,Cinco,\n";
+    check(
+        &[("csv/vacation.F17.csv", table.as_bytes())],
+        &[
+            "Chinese|9|vacation|SPA 2|-|Voy a *CITY*,\nsí.",
+            "English+Spanish|8|vacation|SPA 1|-|Dos",
+            "Hmong|7|vacation|SPA 1|-|Tres",
+            "English|5|beautiful|SPA 1|-|Cinco",
+        ],
+        &["no mother tongue", "line 6"],
+    );
+}

@@ -1,0 +1,139 @@
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Quotation;
+
+/// What each label overuses and underuses.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The lists of each label. With several corpora, they have only what holds in all.
+    pub labels: BTreeMap<String, Lists>,
+    /// With several corpora, the lists of each one alone.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub corpora: BTreeMap<String, BTreeMap<String, Lists>>,
+    /// The label that each is set against, if it is not all the others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<String>,
+    /// The number of comparisons that significance is corrected for.
+    pub tests: usize,
+}
+
+/// One label's findings, the highest score first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Lists {
+    /// What it has more of than the others.
+    pub overused: Vec<Finding>,
+    /// What it has less of.
+    pub underused: Vec<Finding>,
+}
+
+/// A feature that sets a label apart.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The feature as a person would write it: `however`, `VBZ JJ NN`, `S -> CC NP VP .`.
+    pub feature: String,
+    /// Its kind and size, such as `function:1`.
+    pub kind: String,
+    /// The size of its weight in a linear SVM. With several corpora, the least of those.
+    pub score: f64,
+    /// Whether [`p_value`](Self::p_value) is at most 0.05.
+    pub significant: bool,
+    /// A bound on the chance of any so strong a finding, among all that were tested, if labels had been
+    /// dealt to the authors at random.
+    pub p_value: f64,
+    /// Whether its stability is at least 0.9, in every corpus.
+    pub stable: bool,
+    /// Its figures. With several corpora, those of its weakest showing.
+    #[serde(flatten)]
+    pub showing: Showing,
+    /// With several corpora, its figures in each.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub corpora: BTreeMap<String, Showing>,
+    /// The reasons to doubt that it comes from the first language.
+    pub flags: Vec<Flag>,
+    /// Sentences with it, by different authors. For an underused feature they are the others'.
+    pub examples: Vec<String>,
+    /// The same sentences, with their source and the match.
+    pub quotations: Vec<Quotation>,
+}
+
+/// How a label and the others use a feature in one corpus.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Showing {
+    /// Its occurrences under the label.
+    pub count: u64,
+    /// The same for each million words.
+    pub per_million: f64,
+    /// The label's authors who use it.
+    pub authors: usize,
+    /// Its occurrences under the others.
+    pub rest_count: u64,
+    /// The same for each million words.
+    pub rest_per_million: f64,
+    /// The other authors who use it.
+    pub rest_authors: usize,
+    /// G² of Rayson and Garside. It takes words to be independent, and so overstates.
+    pub log_likelihood: f64,
+    /// The binary logarithm of the ratio of the two rates, with half an occurrence in place of none.
+    pub log_ratio: f64,
+    /// The share of resamples of the authors in which at least half of the difference remains.
+    pub stability: f64,
+}
+
+/// A reason to doubt that a finding comes from the first language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Flag {
+    /// It is a name, a place or a nationality.
+    Name,
+    /// It is tied to one topic, or the difference vanishes within topics.
+    Topic,
+    /// The difference vanishes within proficiency levels.
+    Level,
+}
+
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["name", "topic", "level"][*self as usize])
+    }
+}
+
+impl Lists {
+    /// Each list, with `overused` or `underused`.
+    pub fn both(&self) -> [(&'static str, &[Finding]); 2] {
+        [("overused", &self.overused), ("underused", &self.underused)]
+    }
+
+    /// Sorts each list, and keeps the first `top` of each kind.
+    pub(crate) fn settle(&mut self, top: usize) {
+        for list in [&mut self.overused, &mut self.underused] {
+            let mut seen = HashMap::<String, usize>::new();
+            list.sort_by(|a, b| b.score.total_cmp(&a.score));
+            list.retain(|finding| {
+                *seen.entry(finding.kind.clone()).and_modify(|count| *count += 1).or_insert(1)
+                    <= top
+            });
+        }
+    }
+}
+
+impl Explanation {
+    /// Keeps the first findings of each list, whatever their kinds.
+    #[must_use]
+    pub fn truncated(mut self, top: usize) -> Self {
+        for lists in
+            self.corpora.values_mut().chain([&mut self.labels]).flat_map(BTreeMap::values_mut)
+        {
+            lists.overused.truncate(top);
+            lists.underused.truncate(top);
+        }
+        self
+    }
+}
