@@ -176,7 +176,7 @@ mod tests {
 
     #[test]
     fn texts_are_seeded_and_their_vocabulary_keeps_growing() {
-        let generator = Generate::like_toefl11(Path::new(""));
+        let generator = Shape::TOEFL11;
         assert_eq!(generator.line(7), generator.line(7));
         let texts: Vec<String> = (0..400).map(|number| generator.text(number, 0)).collect();
         assert!(texts.iter().all(|text| text.split(' ').count() == 350));
