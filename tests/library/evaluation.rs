@@ -53,8 +53,8 @@ fn another_corpus_is_tested_on_the_labels_that_both_have() {
     let report = evaluate(&words(), &with_fields(), Protocol::test_on(other)).report;
     assert!(report.per_class.keys().eq(["a", "b"]));
     assert_eq!((report.documents, report.baselines.random), (8, 0.5));
-    assert_mentions(&report.warnings, &["4 test text(s)", "\"z\""]);
-    assert_mentions(&report.warnings, &["24 training text(s)", "\"c\""]);
+    assert_mentions(&report.warnings, &["test corpus, 4 text(s)", "\"z\""]);
+    assert_mentions(&report.warnings, &["training corpus, 24 text(s)", "\"c\""]);
 }
 
 #[test]

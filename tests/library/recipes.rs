@@ -1,3 +1,4 @@
+use nli::core::{Estimator, Examples};
 use nli::prelude::*;
 
 use crate::{assert_refused, easy, recipe};
@@ -58,14 +59,15 @@ fn every_kind_and_setting_is_in_the_manual() {
 #[test]
 fn kernel_ridge_changes_its_solver_when_memory_is_short_and_keeps_its_answers() {
     let (train, test) = (Corpus::new(easy(80, 1)).view(), Corpus::new(easy(5, 2)).view());
-    let ridge = Pipeline::new(Features::new(Words::new()).n(1..=2), KernelRidge::new());
-    let scores =
-        |context: Context| ridge.fit(&train, &context).unwrap().predict(&test, &context).unwrap();
-    let (direct, iterative) =
-        (scores(Context::new()), scores(Context::new().with_memory(240 * 240 * 4)));
+    let vectoriser = Features::new(Words::new()).n(1..=2).fit(&train, &Context::new()).unwrap();
+    let rows = |view| vectoriser.transform(view, &Context::new()).unwrap();
+    let examples = Examples::new(rows(&train), train.targets().unwrap().1).unwrap();
+    let fit = |memory| KernelRidge::new().fit(&examples, &Context::new().with_memory(memory));
+    let [direct, iterative] =
+        [1 << 30, 240 * 240 * 4].map(|memory| fit(memory).unwrap().score(&rows(&test)).unwrap());
     assert_ne!(direct, iterative);
-    assert!(direct.values().iter().zip(iterative.values()).all(|(a, b)| (a - b).abs() < 0.01));
-    assert_refused(ridge.fit(&train, &Context::new().with_memory(10)), &["--memory", "min_df"]);
+    assert!(direct.iter().zip(&iterative).all(|(a, b)| (a - b).abs() < 0.01));
+    assert_refused(fit(10), &["--memory", "min_df"]);
 }
 
 #[test]

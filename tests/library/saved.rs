@@ -71,8 +71,10 @@ fn pipeline(features: &str, estimator: &str) -> String {
 }
 
 fn train(name: &str, folder: &Path) -> Identifier {
+    let trees = [("We", "Lee"), ("They", "Rome"), ("You", "Oslo")]
+        .map(|(pronoun, name)| TREES.replace("We", pronoun).replace("Lee", name));
     let (annotator, trees) =
-        (folder.join("annotator.nli"), ptb::read(TREES, &Place::named("trees")).unwrap());
+        (folder.join("annotator.nli"), ptb::read(&trees.concat(), &Place::named("trees")).unwrap());
     Training::new()
         .sentences(trees.iter().map(Tree::sentence).cloned())
         .trees(trees)

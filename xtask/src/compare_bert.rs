@@ -38,7 +38,8 @@ impl<'a> Contest<'a> {
     pub fn speed(&self) -> Result<String> {
         let (Self { shell, nli, .. }, corpus) = (self, self.shared.join("data/timing-en-96.jsonl"));
         let folder = shell.create_temp_dir()?;
-        let model = folder.path().join("bert.nli");
+        let (model, word) = (folder.path().join("bert.nli"), folder.path().join("word.txt"));
+        shell.write_file(&word, "Hello")?;
         let train = |settings: &[&str]| {
             Run::of(cmd!(
                 shell,
@@ -57,6 +58,10 @@ impl<'a> Contest<'a> {
                 shell,
                 "{nli} identify {model} {corpus} --where fold=0 --precision {precision} --json"
             ))?;
+            let loading = Run::of(cmd!(
+                shell,
+                "{nli} identify {model} {word} --precision {precision} --json"
+            ))?;
             let peer = self.peer(&corpus, &["--precision", precision])?;
             let pair =
                 |ours: f64, peer: f64| format!("{ours:.0} / {peer:.0} = **{:.2}×**", ours / peer);
@@ -64,7 +69,7 @@ impl<'a> Contest<'a> {
                 precision.into(),
                 pair(ours.figure("tokens_per_second")?, peer.figure("tokens_per_second")?),
                 pair(
-                    probe.figure("tokens")? / scoring.seconds,
+                    probe.figure("tokens")? / (scoring.seconds - loading.seconds),
                     peer.figure("scored_tokens_per_second")?,
                 ),
                 format!("{} / {}", ours.megabytes, peer.megabytes),

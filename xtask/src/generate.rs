@@ -118,7 +118,7 @@ impl Shape {
         words: 400,
         labels: 23,
         texts_per_author: 40,
-        signal: 0.02,
+        signal: 0.035,
         seed: 0,
     };
 

@@ -13,8 +13,10 @@ use crate::network::{Head, Network, Noise, Pass, to_host};
 use crate::scorer::Scorer;
 use crate::{Device, Precision};
 
-/// The points on the way from the baseline to the text at which the gradient is taken.
-const STEPS: usize = 24;
+/// The way from the baseline to the text is cut into more and more steps, within these bounds, until the
+/// shares add up to the change in the score.
+const STEPS: (usize, usize) = (16, 128);
+const TOLERANCE: f64 = 0.05;
 
 impl Scorer {
     /// Each token's share in how far the text moves the logits, from a baseline in which every word
@@ -47,30 +49,43 @@ impl Scorer {
             network.embed(&pass)?.f_sub(&baseline)?,
             Tensor::f_from_slice(direction)?.f_to_kind(Kind::Float)?.f_to_device(device)?,
         );
-        let (mut total, task) = (change.f_zeros_like()?, context.task("evidence", STEPS));
-        for step in 0..STEPS {
+        // The score at a point of the way, and each token's slope there.
+        let at = |share: f64| -> Fallible<(f64, Tensor)> {
             context.check_cancelled()?;
-            let point = baseline
-                .f_add(&change.f_mul_scalar((step as f64 + 0.5) / STEPS as f64)?)?
-                .f_set_requires_grad(true)?;
-            let logits = network
-                .forward_from(point.shallow_clone(), &pass, None, &mut Noise::off(), &mut |_| {
-                    Ok(())
-                })?
-                .rows;
-            for gradient in Tensor::f_run_backward(
-                &[logits.f_mul(&direction)?.f_sum(None)?],
-                &[&point],
-                false,
-                false,
-            )? {
-                _ = total.f_add_(&gradient)?;
+            let point = baseline.f_add(&change.f_mul_scalar(share)?)?.f_set_requires_grad(true)?;
+            let output = network.forward_from(
+                point.shallow_clone(),
+                &pass,
+                None,
+                &mut Noise::off(),
+                &mut |_| Ok(()),
+            )?;
+            let score = output.rows.f_mul(&direction)?.f_sum(None)?;
+            let gradient =
+                Tensor::f_cat(&Tensor::f_run_backward(&[&score], &[&point], false, false)?, 0)?;
+            Ok((
+                score.f_double_value(&[])?,
+                gradient.f_mul(&change)?.f_sum_dim_intlist(1, false, None)?,
+            ))
+        };
+        // The trapezoid rule keeps its points when the steps are halved.
+        let ((start, first), (end, last)) = (at(0.0)?, at(1.0)?);
+        let (mut total, mut steps, task) =
+            (first.f_add(&last)?.f_div_scalar(2.0)?, 1, context.task("evidence", STEPS.1));
+        loop {
+            for step in 0..steps {
+                _ = total.f_add_(&at((step as f64 + 0.5) / steps as f64)?.1)?;
+                task.advance();
             }
-            task.advance();
+            steps *= 2;
+            let shares = to_host(&total.f_div_scalar(steps as f64)?)?;
+            let gap = f64::from(shares.iter().sum::<f32>()) - (end - start);
+            if steps >= STEPS.1
+                || steps >= STEPS.0 && gap.abs() <= TOLERANCE * (end - start).abs().max(0.1)
+            {
+                return Ok(shares);
+            }
         }
-        to_host(
-            &total.f_mul(&change)?.f_sum_dim_intlist(1, false, None)?.f_div_scalar(STEPS as f64)?,
-        )
     }
 }
 

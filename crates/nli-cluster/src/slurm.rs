@@ -135,8 +135,10 @@ impl Slurm {
                     format!("{stage}-{turn}"),
                     Vec::from_iter(jobs.iter().map(|(number, _)| *number)),
                 );
-                let own =
-                    [format!("--array=0-{}", jobs.len() - 1), format!("--output={name}-%a.log")];
+                let own = [
+                    format!("--array=0-{}", jobs.len() - 1),
+                    submission.output(&format!("{name}-%a.log"))?,
+                ];
                 ids.push(
                     submission
                         .submit(
@@ -162,7 +164,7 @@ impl Slurm {
         submission.list(&tasks)?;
 
         let (folder, own) =
-            (submission.folder.display(), ["--output=gather.log", "--wait"].map(String::from));
+            (submission.folder.display(), [submission.output("gather.log")?, "--wait".into()]);
         let script = program.gather(&submission.folder)?;
         let (id, succeeded) = submission.submit(
             "gather",

@@ -43,11 +43,21 @@ impl Submission {
         Ok(Self { folder: make().map_err(|error| Error::io(run_folder, error))? })
     }
 
+    /// The option that sends a job's output to a file of this folder. Slurm reads the whole path as a pattern.
+    pub fn output(&self, pattern: &str) -> Result<String> {
+        match self.folder.to_str().filter(|folder| !folder.contains('\\')) {
+            Some(folder) => Ok(format!("--output={}/{pattern}", folder.replace('%', "%%"))),
+            None => Err(Error::data(format!(
+                "Slurm cannot write logs to {:?}; choose a --run-dir in UTF-8 with no backslash",
+                self.folder
+            ))),
+        }
+    }
+
     /// Submits a script, and gives the job's id and whether `sbatch` succeeded.
     pub fn submit(&self, name: &str, script: &str, options: &[String]) -> Result<(String, bool)> {
         let path = self.folder.join(format!("{name}.sh"));
         write_atomically(&path, |file| file.write_all(script.as_bytes()))?;
-        // The log's name is relative, since Slurm would read a `%` in the folder's as a pattern.
         let mut sbatch = Command::new("sbatch");
         sbatch.args([
             "--parsable",

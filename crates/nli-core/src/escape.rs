@@ -33,9 +33,9 @@ pub fn json(json: &str) -> String {
 
 /// A cell of CSV, with a `'` before anything that a spreadsheet would take for a formula.
 pub fn cell(text: &str) -> Cow<'_, str> {
-    let is_number = text.starts_with('-') && text.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_plain = text == "-" || text.starts_with('-') && text.parse().is_ok_and(f64::is_finite);
     match text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
-        && !is_number
+        && !is_plain
     {
         true => format!("'{text}").into(),
         false => text.into(),
@@ -70,8 +70,8 @@ mod tests {
     fn nothing_is_left_to_act() {
         assert_eq!(line("a\u{1b}[2J\n"), "a\\u{1b}[2J\\n");
         assert_eq!(
-            [cell("=1+1"), cell(" @x"), cell("-1.5"), cell("-1+1")],
-            ["'=1+1", "' @x", "-1.5", "'-1+1"]
+            [cell("=1+1"), cell(" @x"), cell("-1.5"), cell("-1+1"), cell("-")],
+            ["'=1+1", "' @x", "-1.5", "'-1+1", "-"]
         );
         assert_eq!(latex("\\input{x} 5%"), "\\textbackslash{}input\\{x\\} 5\\%");
     }

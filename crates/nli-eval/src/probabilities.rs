@@ -7,7 +7,7 @@ const LEAST: f64 = f64::EPSILON;
 
 /// The mean negative logarithm of the probabilities given to the true labels.
 pub(crate) fn log_loss(of_truth: &[f64]) -> f64 {
-    of_truth.iter().map(|p| -p.max(LEAST).ln()).sum::<f64>() / of_truth.len().max(1) as f64
+    of_truth.iter().map(|p| p.max(LEAST).ln().abs()).sum::<f64>() / of_truth.len().max(1) as f64
 }
 
 pub(crate) fn bin(confidence: f64) -> usize {
@@ -30,7 +30,7 @@ mod tests {
     #[test]
     fn figures_match_worked_examples() {
         assert!((log_loss(&[0.5, 0.125]) - 4f64.ln()).abs() < 1e-12);
-        assert!(log_loss(&[0.0]).is_finite());
+        assert!(log_loss(&[0.0]).is_finite() && log_loss(&[1.0]).is_sign_positive());
         let answers = [(0.75, true), (0.75, false), (1.0, true), (0.45, true)];
         assert!((calibration_error(&answers) - (0.5 + 0.55) / 4.0).abs() < 1e-12);
     }

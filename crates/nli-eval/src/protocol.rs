@@ -206,9 +206,13 @@ impl Protocol {
                         .chain(named[1..].iter().map(|(_, other)| other))
                         .cloned(),
                 );
-                pooled(named.iter().map(|(name, _)| name.clone()).zip(shared(&corpora, context)?))
+                let names = Vec::from_iter(named.iter().map(|(name, _)| name.as_str()));
+                let cut = shared(&corpora, &names, context)?;
+                pooled(names.into_iter().map(String::from).zip(cut))
             }
-            Kind::Test(test) => shared(&[corpus.clone(), test.clone()], context)?.swap_remove(0),
+            Kind::Test(test) => {
+                shared(&[corpus.clone(), test.clone()], &SIDES, context)?.swap_remove(0)
+            }
             _ => corpus.clone(),
         };
         [&self.train_where, &self.test_where]
@@ -344,19 +348,22 @@ fn by_splits(view: &View, train: &[String], test: &[String], context: &Context) 
     Ok(fold)
 }
 
-/// [`shared_labels`], whose warnings go to the context.
-fn shared(corpora: &[Corpus], context: &Context) -> Result<Vec<Corpus>> {
+const SIDES: [&str; 2] = ["the training corpus", "the test corpus"];
+
+/// [`shared_labels`], whose warnings go to the context under each corpus's name.
+fn shared(corpora: &[Corpus], names: &[&str], context: &Context) -> Result<Vec<Corpus>> {
     corpora.iter().try_for_each(|corpus| corpus.view().targets().map(drop))?;
     let cut = shared_labels(corpora)?;
-    cut.iter()
-        .zip(corpora)
-        .flat_map(|(cut, whole)| &cut.warnings()[whole.warnings().len()..])
-        .for_each(|warning| context.warn(warning));
+    for ((cut, whole), name) in cut.iter().zip(corpora).zip(names) {
+        for warning in &cut.warnings()[whole.warnings().len()..] {
+            context.warn(format!("in {name}, {warning}"));
+        }
+    }
     Ok(cut)
 }
 
 fn on_another(train: &View, test: &Corpus, context: &Context) -> Result<Fold> {
-    let test = shared(&[train.corpus().clone(), test.clone()], context)?.swap_remove(1);
+    let test = shared(&[train.corpus().clone(), test.clone()], &SIDES, context)?.swap_remove(1);
     Ok(Fold { name: "test".into(), train: train.clone(), test: test.view() })
 }
 

@@ -1,6 +1,6 @@
 //! Features that are hashes of n-grams, which need no vocabulary and are quick to find again.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use nli_core::{Context, Part, Result, View};
 use nli_text::Texts;
@@ -12,7 +12,7 @@ use crate::selection::{Statistics, UNUSED};
 use crate::sequences::Sequences;
 use crate::sizes::Sizes;
 use crate::units::BOUNDARY;
-use crate::vocabulary::{numbered, offsets, packed, unpacked};
+use crate::vocabulary::offsets;
 
 pub(crate) const KIND: &str = "buckets";
 pub(crate) const MOST_BITS: u32 = 20;
@@ -24,15 +24,30 @@ const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 pub(crate) struct Buckets {
     bits: u32,
     sizes: Sizes,
-    /// The feature of each bucket, or [`UNUSED`].
-    features: Vec<u32>,
+    /// A table of every bucket's feature would not fit the cache.
+    groups: Vec<Group>,
 }
+
+/// [`GROUP`] buckets: a bit for whether each is a feature, and the number of features before them.
+#[derive(Clone, Copy, Debug)]
+struct Group {
+    used: u32,
+    before: u32,
+}
+
+const GROUP: usize = u32::BITS as usize;
 
 fn mixed(hash: u64, next: u64) -> u64 {
     (hash.rotate_left(23) ^ next).wrapping_mul(MULTIPLIER)
 }
 
 impl Buckets {
+    fn new(bits: u32, sizes: Sizes, used: Vec<u32>) -> Self {
+        let before = offsets(used.iter().map(|used| used.count_ones()));
+        let groups = used.into_iter().zip(before).map(|(used, before)| Group { used, before });
+        Self { bits, sizes, groups: groups.collect() }
+    }
+
     /// Counts the texts in each bucket, and makes features of those that enough have.
     pub fn fit(
         extractor: &dyn Extractor,
@@ -41,24 +56,35 @@ impl Buckets {
         view: &View,
         context: &Context,
     ) -> Result<(Self, Statistics)> {
-        let count = settings.n.iter().count() << bits;
-        let all = Self { bits, sizes: settings.n, features: (0..count as u32).collect() };
-        let spread = Vec::from_iter((0..count).map(|_| AtomicU32::new(0)));
+        let sizes = settings.n;
+        let all = Self::new(bits, sizes, vec![u32::MAX; (sizes.iter().count() << bits) / GROUP]);
+        // Atomic counts would wait for each cache miss in turn.
+        let tables = Vec::from_iter(sizes.iter().map(|_| Mutex::new(vec![0u32; 1 << bits])));
+        let count = |size: usize, hits: &[u64]| {
+            let mut table = tables[size - sizes.min].lock().unwrap_or_else(PoisonError::into_inner);
+            let mut last = UNUSED;
+            for feature in hits.iter().map(|hit| (hit >> 32) as u32) {
+                table[feature as usize % (1 << bits)] +=
+                    u32::from(std::mem::replace(&mut last, feature) != feature);
+            }
+        };
         Texts::in_batches(view, context, |_, texts| {
             let sequences = Sequences::new(extractor, texts)?;
             let hashes = Self::translation(&sequences);
-            (0..texts.len()).into_par_iter().for_each(|text| {
-                all.hits(&sequences, &hashes, text, |_, hits| {
-                    for run in hits.chunk_by(|a, b| a >> 32 == b >> 32) {
-                        spread[(run[0] >> 32) as usize].fetch_add(1, Ordering::Relaxed);
-                    }
-                });
-            });
+            (0..texts.len())
+                .into_par_iter()
+                .for_each(|text| all.hits(&sequences, &hashes, text, count));
             Ok(())
         })?;
-        let mut spread = Vec::from_iter(spread.into_iter().map(AtomicU32::into_inner));
+        let tables = tables
+            .into_iter()
+            .map(|table| table.into_inner().unwrap_or_else(PoisonError::into_inner));
+        let mut spread = Vec::from_iter(tables.flatten());
         let is_kept = |texts: &u32| *texts as usize >= settings.min_df.max(1);
-        let buckets = Self { features: numbered(spread.iter().map(is_kept), &mut 0), ..all };
+        let used = |group: &[u32]| {
+            group.iter().rev().fold(0, |used, texts| used << 1 | u32::from(is_kept(texts)))
+        };
+        let buckets = Self::new(bits, sizes, spread.chunks(GROUP).map(used).collect());
         spread.retain(is_kept);
         let statistics = Statistics { spread, most: Vec::new(), size_ends: buckets.size_ends() };
         Ok((buckets, statistics))
@@ -66,8 +92,14 @@ impl Buckets {
 
     /// The first feature after each size.
     pub fn size_ends(&self) -> Vec<u32> {
-        let used = |size: &[u32]| size.iter().filter(|&&feature| feature != UNUSED).count() as u32;
-        offsets(self.features.chunks(1 << self.bits).map(used)).split_off(1)
+        let lasts = self.groups.chunks((1 << self.bits) / GROUP).filter_map(<[_]>::last);
+        lasts.map(|last| last.before + last.used.count_ones()).collect()
+    }
+
+    #[inline]
+    fn feature(&self, bucket: usize) -> u32 {
+        let (Group { used, before }, bit) = (self.groups[bucket / GROUP], 1 << (bucket % GROUP));
+        if used & bit == 0 { UNUSED } else { before + (used & (bit - 1)).count_ones() }
     }
 
     /// A hash of each symbol's name. Only the boundary has [`UNUSED`].
@@ -100,10 +132,11 @@ impl Buckets {
                 unit != UNUSED
             });
             let Some(turn) = size.checked_sub(self.sizes.min) else { continue };
-            let features = &self.features[turn << self.bits..];
             hits.clear();
             hits.extend(alive.iter().map(|&(hash, start)| {
-                u64::from(features[(hash >> (64 - self.bits)) as usize]) << 32 | u64::from(start)
+                u64::from(self.feature(turn << self.bits | (hash >> (64 - self.bits)) as usize))
+                    << 32
+                    | u64::from(start)
             }));
             hits.retain(|hit| (hit >> 32) as u32 != UNUSED);
             radsort::sort_by_key(&mut hits, |hit| (hit >> 32) as u32);
@@ -112,13 +145,18 @@ impl Buckets {
     }
 
     pub fn save(&self) -> Result<Part> {
-        Part::new(KIND, 1).with_array("features", &packed(&self.features)).with("bits", &self.bits)
+        let flags = Vec::from_iter(self.groups.iter().flat_map(|group| group.used.to_le_bytes()));
+        Part::new(KIND, 1).with_array("features", &flags).with("bits", &self.bits)
     }
 
     pub fn load(part: &Part, sizes: Sizes) -> Result<Self> {
         part.expect(KIND, 1)?;
-        let (bits, flags): (u32, _) = (part.get("bits")?, part.array("features")?);
-        part.check((3..=26).contains(&bits) && flags.len() == sizes.iter().count() << (bits - 3))?;
-        Ok(Self { bits, sizes, features: numbered(unpacked(&flags), &mut 0) })
+        let (bits, flags): (u32, Vec<u8>) = (part.get("bits")?, part.array("features")?);
+        part.check((5..=26).contains(&bits) && flags.len() == sizes.iter().count() << (bits - 3))?;
+        Ok(Self::new(
+            bits,
+            sizes,
+            flags.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
+        ))
     }
 }

@@ -22,6 +22,35 @@ pub(crate) struct Sequences {
     pub lengths: Vec<u32>,
 }
 
+/// The distinct names of all chunks in order, and for each chunk the new number of each of its symbols.
+fn in_order(chunks: &[&Units]) -> (Vec<Box<str>>, Vec<Vec<u32>>) {
+    // Most comparisons are settled by the first bytes, which follow no pointer.
+    let prefix = |name: &str| {
+        (0..8).fold(0u64, |bits, at| {
+            bits << 8 | u64::from(name.as_bytes().get(at).copied().unwrap_or(0))
+        })
+    };
+    let mut all = Vec::new();
+    for (chunk, units) in chunks.iter().enumerate() {
+        all.extend(
+            (1u32..)
+                .zip(&units.names)
+                .map(|(symbol, name)| ((prefix(name), &**name), chunk as u32, symbol)),
+        );
+    }
+    all.par_sort_unstable_by_key(|&(key, _, _)| key);
+    let mut renumberings =
+        Vec::from_iter(chunks.iter().map(|units| vec![BOUNDARY; units.names.len() + 1]));
+    let mut names = Vec::new();
+    for alike in all.chunk_by(|a, b| a.0 == b.0) {
+        names.push(alike[0].0.1.into());
+        for &(_, chunk, symbol) in alike {
+            renumberings[chunk as usize][symbol as usize] = names.len() as u32;
+        }
+    }
+    (names, renumberings)
+}
+
 impl Sequences {
     /// The sequences of every row of the base of `view`.
     pub fn of(extractor: &dyn Extractor, view: &View, context: &Context) -> Result<Arc<Self>> {
@@ -51,15 +80,11 @@ impl Sequences {
         if u32::try_from(total).is_err() {
             return Err(Error::data("the corpus has over 4 billion units; train on a part of it"));
         }
-        let mut names: Vec<_> = chunks.iter().flat_map(|(units, _)| units.names.clone()).collect();
-        names.par_sort_unstable();
-        names.dedup();
+        let (names, renumberings) =
+            in_order(&Vec::from_iter(chunks.iter().map(|(units, _)| units)));
         let (mut symbols, mut values, mut starts) = (Vec::with_capacity(total), vec![], vec![0]);
-        for (units, ends) in chunks {
+        for ((units, ends), renumbered) in chunks.into_iter().zip(renumberings) {
             let offset = symbols.len();
-            let rank = |name| names.partition_point(|other| other < name) as u32 + 1;
-            let mut renumbered = vec![BOUNDARY];
-            renumbered.extend(units.names.iter().map(rank));
             symbols.extend(units.symbols.iter().map(|&symbol| renumbered[symbol as usize]));
             starts.extend(ends.iter().map(|end| offset + end));
             if !units.values.is_empty() {

@@ -13,6 +13,28 @@ pub(crate) const BOUNDARY: u32 = 0;
 /// Characters below this are looked up without hashing, which covers the alphabets of Europe.
 const TABLED_CHARACTERS: usize = 0x800;
 
+/// A word's length, and its first and last bytes, which together cover it. Comparing two follows no pointer.
+type ShortKey = (u8, u64, u64);
+
+#[inline]
+fn short_key(bytes: &[u8]) -> Option<ShortKey> {
+    let (first, last) = match bytes.len() {
+        1..=3 => (
+            u64::from(bytes[0]) << 8 | u64::from(bytes[bytes.len() / 2]),
+            u64::from(*bytes.last()?),
+        ),
+        4..=7 => (
+            u32::from_le_bytes(*bytes.first_chunk()?).into(),
+            u32::from_le_bytes(*bytes.last_chunk()?).into(),
+        ),
+        8..=16 => {
+            (u64::from_le_bytes(*bytes.first_chunk()?), u64::from_le_bytes(*bytes.last_chunk()?))
+        }
+        _ => return None,
+    };
+    Some((bytes.len() as u8, first, last))
+}
+
 /// What an [`Extractor`] reports into. Spans are bytes of [`Text::as_str`].
 #[derive(Debug)]
 pub struct Units {
@@ -22,7 +44,8 @@ pub struct Units {
     pub(crate) values: Vec<f32>,
     pub(crate) spans: Option<Vec<Range<usize>>>,
     characters: Vec<u32>,
-    mapped: HashMap<Box<str>, u32>,
+    short_keys: HashMap<ShortKey, u32>,
+    long_keys: HashMap<Box<str>, u32>,
 }
 
 impl Units {
@@ -33,7 +56,8 @@ impl Units {
             values: Vec::new(),
             spans: None,
             characters: vec![BOUNDARY; TABLED_CHARACTERS],
-            mapped: HashMap::default(),
+            short_keys: HashMap::default(),
+            long_keys: HashMap::default(),
         }
     }
 
@@ -101,9 +125,14 @@ impl Units {
         span: Range<usize>,
         map: impl FnOnce(&str) -> Option<String>,
     ) {
-        let symbol = self.mapped.get(key).copied().unwrap_or_else(|| {
+        let short = short_key(key.as_bytes());
+        let known = short.map_or_else(|| self.long_keys.get(key), |key| self.short_keys.get(&key));
+        let symbol = known.copied().unwrap_or_else(|| {
             let symbol = map(key).map_or(BOUNDARY, |name| self.intern(&name));
-            self.mapped.insert(key.into(), symbol);
+            match short {
+                Some(key) => self.short_keys.insert(key, symbol),
+                None => self.long_keys.insert(key.into(), symbol),
+            };
             symbol
         });
         if symbol != BOUNDARY {
@@ -133,4 +162,30 @@ impl Units {
 /// The least span that holds them all.
 pub(crate) fn covering(spans: &[Range<usize>]) -> Range<usize> {
     spans.iter().cloned().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_that_differ_in_one_byte_or_in_length_are_mapped_apart() {
+        let changed = |length: usize| {
+            (0..=length).map(move |at| {
+                String::from_iter((0..length).map(|place| if place == at { 'b' } else { 'a' }))
+            })
+        };
+        let (words, mut units) = (Vec::from_iter((0..20).flat_map(changed)), Units::new());
+        words
+            .iter()
+            .chain(&words)
+            .for_each(|word| units.push_mapped(word, 0..0, |word| Some(word.into())));
+        assert!(
+            units
+                .symbols
+                .iter()
+                .map(|&symbol| &*units.names[symbol as usize - 1])
+                .eq(words.iter().chain(&words))
+        );
+    }
 }

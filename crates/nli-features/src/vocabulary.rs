@@ -88,7 +88,17 @@ impl Vocabulary {
 
     /// For each symbol of other sequences, its unit here or [`UNUSED`].
     pub fn translation(&self, sequences: &Sequences) -> Vec<u32> {
-        let unit = |name| self.names.binary_search(name).map_or(UNUSED, |index| index as u32);
+        // Both lists are sorted, so each search goes on from the last, in steps that double.
+        let mut start = 0;
+        let unit = |name| {
+            let (rest, mut reach) = (&self.names[start..], 1);
+            while rest.get(reach - 1).is_some_and(|own| own < name) {
+                reach *= 2;
+            }
+            start += reach / 2
+                + rest[reach / 2..rest.len().min(reach - 1)].partition_point(|own| own < name);
+            if self.names.get(start) == Some(name) { start as u32 } else { UNUSED }
+        };
         let mut units = vec![UNUSED; BOUNDARY as usize + 1];
         units.extend(sequences.names.iter().map(unit));
         units
@@ -237,7 +247,7 @@ pub(crate) fn offsets(lengths: impl Iterator<Item = u32>) -> Vec<u32> {
 }
 
 /// The next number for each that is a feature, and [`UNUSED`] for the others.
-pub(crate) fn numbered(are_features: impl Iterator<Item = bool>, next: &mut u32) -> Vec<u32> {
+fn numbered(are_features: impl Iterator<Item = bool>, next: &mut u32) -> Vec<u32> {
     let number = |is_feature: bool| {
         *next += u32::from(is_feature);
         if is_feature { *next - 1 } else { UNUSED }
@@ -246,11 +256,11 @@ pub(crate) fn numbered(are_features: impl Iterator<Item = bool>, next: &mut u32)
 }
 
 /// A bit for whether each is a feature.
-pub(crate) fn packed(features: &[u32]) -> Vec<u8> {
+fn packed(features: &[u32]) -> Vec<u8> {
     let bit = |byte: u8, feature: &u32| byte << 1 | u8::from(*feature != UNUSED);
     features.chunks(8).map(|eight| eight.iter().rev().fold(0, bit)).collect()
 }
 
-pub(crate) fn unpacked(bits: &[u8]) -> impl Iterator<Item = bool> {
+fn unpacked(bits: &[u8]) -> impl Iterator<Item = bool> {
     (0..8 * bits.len()).map(|at| bits[at / 8] >> (at % 8) & 1 == 1)
 }

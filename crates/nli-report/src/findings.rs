@@ -75,22 +75,21 @@ pub fn findings_table(explanation: &Explanation, quotes: bool) -> Table {
         .chain(COLUMNS.map(|(name, _)| name))
         .chain(["flags"])
         .chain(quotes.then_some("examples"));
-    let rows = lines(explanation).into_iter().map(|Line { corpus, label, direction, finding }| {
-        let flags = Vec::from_iter(finding.flags.iter().map(ToString::to_string)).join(" ");
-        let examples = Vec::from_iter(
-            finding
-                .quotations
-                .iter()
-                .map(|own| format!("{}[{}]{}", own.before, own.matched, own.after)),
-        )
-        .join("\n");
-        [corpus, label, direction, &finding.kind, &finding.feature]
-            .map(String::from)
-            .into_iter()
-            .chain(figures(finding))
-            .chain([flags])
-            .chain(quotes.then_some(examples))
-    });
+    let rows =
+        lines(explanation).into_iter().map(|Line { corpus, label, direction, finding }| {
+            let flags = Vec::from_iter(finding.flags.iter().map(ToString::to_string)).join(" ");
+            let examples =
+                Vec::from_iter(finding.quotations.iter().map(|own| {
+                    escape::line(&format!("{}[{}]{}", own.before, own.matched, own.after))
+                }))
+                .join(" | ");
+            [corpus, label, direction, &finding.kind, &finding.feature]
+                .map(String::from)
+                .into_iter()
+                .chain(figures(finding))
+                .chain([flags])
+                .chain(quotes.then_some(examples))
+        });
     Table::new(header).numbers(5..16).rows(rows)
 }
 

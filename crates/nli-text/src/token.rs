@@ -40,13 +40,12 @@ impl Token {
 
 pub(crate) fn tokenise(text: &str) -> Vec<Token> {
     let mut tokens = Vec::with_capacity(text.len() / 5);
-    let mut characters = text.char_indices().peekable();
-    while let Some((start, first)) = characters.next() {
-        let mut end = start + first.len_utf8();
+    let mut end = 0;
+    while let Some(first) = text[end..].chars().next() {
+        let start = end;
+        end += first.len_utf8();
         let kind = if continues_word(first) {
-            while let Some((at, next)) = characters.next_if(|&(_, next)| continues_word(next)) {
-                end = at + next.len_utf8();
-            }
+            end += word_length(&text[end..]);
             TokenKind::Word
         } else if first == '\n' {
             TokenKind::LineBreak
@@ -63,10 +62,34 @@ pub(crate) fn tokenise(text: &str) -> Vec<Token> {
     tokens
 }
 
+/// Whether each byte is an ASCII character that continues a word.
+static PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 128u8 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+/// The bytes at the start of a text that continue a word.
+#[inline]
+fn word_length(text: &str) -> usize {
+    let mut length = 0;
+    loop {
+        length +=
+            text.as_bytes()[length..].iter().take_while(|&&byte| PLAIN[usize::from(byte)]).count();
+        match text[length..].chars().next() {
+            Some(next) if !next.is_ascii() && continues_word(next) => length += next.len_utf8(),
+            _ => return length,
+        }
+    }
+}
+
 #[inline]
 fn continues_word(c: char) -> bool {
     if c.is_ascii() {
-        return c.is_ascii_alphanumeric() || c == '_';
+        return PLAIN[c as usize];
     }
     (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c)
 }
