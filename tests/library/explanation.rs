@@ -58,6 +58,20 @@ fn a_planted_construction_comes_first_with_its_figures_and_examples() {
     );
     assert!(first.quotations.iter().all(|own| own.matched == "It depends"));
     assert_eq!(explanation.labels["x"].underused[0].feature, "it depends");
+    assert!(explanation.labels["z"].overused.iter().all(|own| own.showing.log_likelihood >= 3.84));
+}
+
+#[test]
+fn a_merged_list_has_each_feature_once() {
+    let corpus = planted(1, |label, _| only_if(label == "y", "whereas"));
+    let explainer = Explainer::new([
+        Features::new(Words::new()),
+        Features::new(FunctionWords::new().language("en")),
+    ]);
+    let whole = explainer.run(&corpus, &Context::new()).unwrap();
+    let count =
+        |lists: &Explanation| overused(lists, "y").iter().filter(|own| *own == "whereas").count();
+    assert_eq!((count(&whole), count(&whole.truncated(20))), (2, 1));
 }
 
 #[test]
@@ -90,7 +104,7 @@ fn one_author_or_one_corpus_makes_no_finding() {
 #[test]
 fn names_topics_and_levels_are_flagged() {
     let corpus = planted(1, |label, author| {
-        only_if(label == "y", "We saw Quuxville today. ")
+        only_if(label == "y", "We saw Quuxville in 1999. ")
             + &only_if(author % 2 == 1, "whereas ")
             + &only_if(author % 4 == 1, "football")
     });
@@ -111,6 +125,7 @@ fn names_topics_and_levels_are_flagged() {
             .clone()
     };
     assert_eq!((flags("quuxville"), flags("saw")), (vec![Flag::Name], vec![]));
+    assert_eq!(flags("1999"), [Flag::Number]);
     assert!(flags("whereas").contains(&Flag::Level) && flags("football").contains(&Flag::Topic));
 }
 

@@ -8,8 +8,17 @@ const ALL: [&str; 3] = ["--workspace", "--features", "bert"];
 
 pub fn test(workspace: &Workspace) -> Result<()> {
     let (shell, built) = (&workspace.shell, workspace.target.join("debug"));
+    // Downloads mostly wait, so they run beside the one step that needs none of them.
+    let (has_slurm, browser) = std::thread::scope(|scope| {
+        let downloads = scope.spawn(|| {
+            let own = Workspace::new()?;
+            libtorch::transformers(&own)?;
+            programs::provide(&own)
+        });
+        install::check(workspace, false)?;
+        downloads.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
     let transformers = libtorch::transformers(workspace)?;
-    let (has_slurm, browser) = programs::provide(workspace)?;
     shell.set_var("NLI_TRANSFORMERS_PYTHON", &transformers);
     shell.set_var("NLI_EXAMPLES", built.join("examples"));
     if has_slurm {
@@ -33,7 +42,7 @@ pub fn test(workspace: &Workspace) -> Result<()> {
         }
         None => eprintln!("skipping the tests on the report: Chromium is not installed"),
     }
-    install::check(workspace, false)
+    Ok(())
 }
 
 pub fn lint(workspace: &Workspace) -> Result<()> {

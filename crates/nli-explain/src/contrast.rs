@@ -230,7 +230,8 @@ impl<'a> Contrast<'a> {
             strata
         });
         let mut matches = self.matches(candidate, sides, examples.max(NAME_SAMPLE), context)?;
-        let is_name = LEXICAL.iter().any(|kind| self.kind.split(':').next() == Some(kind))
+        let is_lexical = LEXICAL.iter().any(|kind| self.kind.split(':').next() == Some(kind));
+        let is_name = is_lexical
             && 2 * matches.iter().filter(|(_, is_name)| *is_name).count() > matches.len();
         let flags = [
             (Flag::Name, is_name),
@@ -239,6 +240,7 @@ impl<'a> Contrast<'a> {
                 statistics::is_tied_to_one(&topics) || statistics::vanishes_within(&topics),
             ),
             (Flag::Level, statistics::vanishes_within(&levels)),
+            (Flag::Number, is_lexical && self.names[column].contains(char::is_numeric)),
         ];
         matches.truncate(examples);
         Ok(Details {
@@ -265,6 +267,9 @@ impl<'a> Contrast<'a> {
             sides.side(population.authors[population.texts[text].0].label) == side
                 && seen.insert(population.texts[text].0)
         });
+        // Otherwise every common feature would quote the first text.
+        let start = candidate.column % texts.len().max(1);
+        texts.rotate_left(start);
         let spaced = Vec::from_iter(
             (0..wanted.min(texts.len()))
                 .map(|turn| texts[turn * texts.len() / wanted.min(texts.len())]),

@@ -10,7 +10,7 @@ use crate::{Explanation, Finding, Lists, Quotation};
 
 const SIGNIFICANCE: f64 = 0.05;
 const STABILITY: f64 = 0.9;
-/// What G² a feature needs in each of several corpora: p < 0.05 on its own.
+/// What G² a feature needs in each corpus: p < 0.05 on its own. An SVM also weights features whose rates are alike.
 const LEAST_LOG_LIKELIHOOD: f64 = 3.84;
 /// So many times more candidates are looked at when only stable ones are kept.
 const STABLE_RESERVE: usize = 5;
@@ -231,9 +231,11 @@ impl Explainer {
     fn extend(&self, lists: &mut Lists, rankings: &[Ranking<'_>], context: &Context) -> Result<()> {
         let mut by_name = HashMap::<_, Vec<Candidate>>::new();
         for ranking in rankings {
-            for candidate in ranking.candidates.iter().filter(|candidate| {
-                rankings.len() == 1 || candidate.log_likelihood >= LEAST_LOG_LIKELIHOOD
-            }) {
+            for candidate in ranking
+                .candidates
+                .iter()
+                .filter(|candidate| candidate.log_likelihood >= LEAST_LOG_LIKELIHOOD)
+            {
                 by_name
                     .entry((&ranking.contrast.names[candidate.column], candidate.weight > 0.0))
                     .or_default()

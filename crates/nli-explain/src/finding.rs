@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use serde::Serialize;
@@ -97,11 +97,13 @@ pub enum Flag {
     Topic,
     /// The difference vanishes within proficiency levels.
     Level,
+    /// It holds a number, as dates and addresses do.
+    Number,
 }
 
 impl fmt::Display for Flag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["name", "topic", "level"][*self as usize])
+        f.write_str(["name", "topic", "level", "number"][*self as usize])
     }
 }
 
@@ -125,14 +127,17 @@ impl Lists {
 }
 
 impl Explanation {
-    /// Keeps the first findings of each list, whatever their kinds.
+    /// Keeps the first findings of each list, whatever their kinds. A feature of two kinds stands once.
     #[must_use]
     pub fn truncated(mut self, top: usize) -> Self {
         for lists in
             self.corpora.values_mut().chain([&mut self.labels]).flat_map(BTreeMap::values_mut)
         {
-            lists.overused.truncate(top);
-            lists.underused.truncate(top);
+            for list in [&mut lists.overused, &mut lists.underused] {
+                let mut seen = HashSet::new();
+                list.retain(|finding| seen.insert(finding.feature.clone()));
+                list.truncate(top);
+            }
         }
         self
     }

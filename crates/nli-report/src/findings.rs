@@ -117,7 +117,7 @@ impl Page {
             .map_or("all the others".into(), |label| escape::line(label));
         let browser = html! {
             p { "Each group is set against " (against) ". A bold feature is significant after correcting for " (explanation.tests) " tests. "
-                "A flag says that it may show a name, a topic or a level, and not the first language."
+                "A flag says that it may show a name, a number, a topic or a level, and not the first language."
                 @if self.quotes { " Choose a row to see examples." } }
             form.filters {
                 (choice("label", "L1", lines.iter().map(|line| line.label), None))

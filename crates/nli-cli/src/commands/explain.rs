@@ -232,6 +232,10 @@ fn readable(explanation: &Explanation) -> String {
                 findings.iter().map(row),
             );
         }
+        if direction == "underused" && findings.iter().any(|finding| !finding.quotations.is_empty())
+        {
+            text += &format!("As written by {against}:\n");
+        }
         text.extend(
             findings
                 .iter()
@@ -241,5 +245,5 @@ fn readable(explanation: &Explanation) -> String {
         );
         text.push('\n');
     }
-    text + "A pair is the group's figure and then the others'. name?, topic? and level? say what else a feature may show.\n\n"
+    text + "A pair is the group's figure and then the others'. A note with ? says what else a feature may show.\n\n"
 }
