@@ -141,6 +141,11 @@ fn faults_in_containers_name_the_place_and_the_next_step() {
         read(Reader::new().sheet("Three"), "a.xlsx", &[("a.xlsx", &book)]),
         &["--sheet", "\"One\""],
     );
+    let textless = workbook(&[("Notes", &["Class 4b"]), ("Essays", &["answer|l1", "a|x"])]);
+    assert_refused(
+        read(Reader::new(), "a.xlsx", &[("a.xlsx", &textless)]),
+        &["\"Essays\"", "--text-column"],
+    );
     let (long, bomb) = (vec![b'a'; 9 << 20], zipped(&[("a.txt", &vec![b'a'; 130 << 20])]));
     let cases: [(&str, &[u8], &str); 7] = [
         ("a.xlsx", b"text,l1", "cannot be unpacked"),

@@ -95,7 +95,8 @@ pub(crate) fn read(
     let has_texts = |(_, top): &&(&String, Line)| {
         [Role::Text, Role::File].iter().any(|&role| columns.has(role, &top.cells))
     };
-    let Some((sheet, top)) = headed.iter().find(has_texts).or(headed.first()) else {
+    let likeliest = headed.iter().min_by_key(|(_, top)| header_rank(top, columns));
+    let Some((sheet, top)) = headed.iter().find(has_texts).or(likeliest) else {
         return Err(Error::input(
             place.clone(),
             format!("there is no such sheet with rows in it; give --sheet one of {names:?}"),
