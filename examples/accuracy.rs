@@ -8,6 +8,10 @@ use common::{Named, header, row};
 use nli::eval::Report;
 use nli::prelude::*;
 
+/// Those that suit any language and take seconds. The papers' ensembles have programs of their own.
+const RECIPES: [&str; 7] =
+    ["nb-word", "svm-word", "svm-char", "lda-stack", "string-kernel", "default", "thorough"];
+
 /// A name, and a piece of the recipe's TOML with what replaces it. A `#` takes a line out.
 const CHANGES: [(&str, &str, &str); 11] = [
     ("without characters", "{ kind = \"char\"", "#"),
@@ -44,10 +48,7 @@ fn measure(name: &str, recipe: &Recipe, corpora: &[Named]) -> nli::Result<()> {
 fn main() -> nli::Result<()> {
     let (corpora, default) = (Named::all()?, Recipe::builtin_toml("default")?);
     header("Recipe", &corpora, &["Mean", "Log-loss"]);
-    // The bag of 200 networks would take longer than all the rest, and BERT far longer.
-    for name in
-        Recipe::builtin_names().filter(|name| *name != "paper-bagging" && !name.starts_with("bert"))
-    {
+    for name in RECIPES {
         measure(&format!("`{name}`"), &Recipe::builtin(name)?, &corpora)?;
     }
     header("Change to `default`", &corpora, &["Mean", "Log-loss"]);

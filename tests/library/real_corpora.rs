@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 
 use nli::eval::Report;
 use nli::prelude::*;
+use nli::syntax::{Annotator, ptb};
+use nli::text::Text;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
 use crate::shared;
 
@@ -82,6 +85,16 @@ fn the_default_beats_every_peer_with_honest_probabilities() {
 
 #[test]
 fn syntax_alone_beats_labels_that_are_shuffled_among_authors() {
+    assert_syntax_beats(3, 3);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn syntax_alone_beats_19_of_20_shuffles() {
+    assert_syntax_beats(19, 20);
+}
+
+fn assert_syntax_beats(least: usize, shuffles: u64) {
     let Some(voice) = CORPORA.get(2) else { return };
     let (recipe, evaluator) =
         (Recipe::builtin("non-lexical").unwrap(), Evaluator::new(Protocol::fold_column("fold")));
@@ -90,6 +103,12 @@ fn syntax_alone_beats_labels_that_are_shuffled_among_authors() {
     let texts = Vec::from_iter(
         voice.view().text_batches().flat_map(|batch| batch.unwrap()).map(String::from),
     );
+    // Each relabelled corpus is a new one, which would be parsed again.
+    let parse = |text: &String| {
+        Vec::from_iter(Annotator::english().trees(&Text::new(text)).unwrap().iter().map(ptb::write))
+            .join("\n")
+    };
+    let trees: Vec<String> = texts.par_iter().map(parse).collect();
     let truth = BTreeMap::from_iter(
         voice.records().iter().map(|record| (record.author(), record.l1().unwrap())),
     );
@@ -97,14 +116,17 @@ fn syntax_alone_beats_labels_that_are_shuffled_among_authors() {
         let mut labels = Vec::from_iter(truth.values());
         labels.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         let labels = BTreeMap::from_iter(truth.keys().zip(labels));
-        let relabelled = voice.records().iter().zip(&texts).map(|(record, text)| {
-            Document::from_parts(record.clone(), text).l1(*labels[&record.author()])
-        });
+        let relabelled =
+            voice.records().iter().zip(&texts).zip(&trees).map(|((record, text), trees)| {
+                Document::from_parts(record.clone(), text)
+                    .l1(*labels[&record.author()])
+                    .field("trees", trees)
+            });
         macro_f1(&relabelled.collect())
     };
-    let (real, chance) = (macro_f1(voice), Vec::from_iter((0..20).map(shuffled)));
+    let (real, chance) = (macro_f1(voice), Vec::from_iter((0..shuffles).map(shuffled)));
     assert!(
-        chance.iter().filter(|&&shuffled| real > shuffled).count() >= 19,
+        chance.iter().filter(|&&shuffled| real > shuffled).count() >= least,
         "{real:.3} and {chance:.3?}"
     );
 }

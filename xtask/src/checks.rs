@@ -55,7 +55,7 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
     cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
     cmd!(shell, "cargo doc {ALL...} --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
 
-    let python = workspace.python_with(&["ruff", "mypy", "scikit-learn"])?;
+    let python = workspace.python_with(&["ruff==0.17.8", "mypy", "scikit-learn"])?;
     cmd!(shell, "{python} -m ruff check --config scripts/ruff.toml scripts tests").run()?;
     cmd!(shell, "{python} -m ruff format --config scripts/ruff.toml --check scripts tests")
         .run()?;

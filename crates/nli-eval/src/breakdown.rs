@@ -66,7 +66,10 @@ fn by_length(cases: &[Case]) -> Vec<Share> {
         sorted.partition_point(|(other, _)| *other < words) * LENGTH_BANDS / sorted.len()
     };
     let share = |own: &[(usize, bool)]| Share {
-        name: format!("{} to {} words", own[0].0, own[own.len() - 1].0),
+        name: match (own[0].0, own[own.len() - 1].0) {
+            (least, most) if least == most => format!("{least} words"),
+            (least, most) => format!("{least} to {most} words"),
+        },
         accuracy: ratio(own.iter().filter(|(_, is_right)| *is_right).count(), own.len()),
         documents: own.len(),
     };

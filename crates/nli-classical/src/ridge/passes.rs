@@ -57,7 +57,10 @@ impl Descent<'_> {
     }
 }
 
-fn with_lengths(matrix: Matrix) -> (Matrix, Vec<f32>) {
+/// Some rows, and the squared length of each.
+type Batch = (Matrix, Vec<f32>);
+
+fn with_lengths(matrix: Matrix) -> Batch {
     let length = |row: usize| matrix.row(row).values.iter().map(|x| x * x).sum();
     let lengths = (0..matrix.height()).into_par_iter().map(length).collect();
     (matrix, lengths)
@@ -97,7 +100,7 @@ pub(super) fn solve(
         }
     };
     let mut descents = Vec::from_iter(priors.chunks(LANES).enumerate().map(descent));
-    let mut visit = |ready: Option<(&[usize], (Matrix, Vec<f32>))>| {
+    let mut visit = |ready: Option<(&[usize], Batch)>| {
         if let Some((rows, (matrix, lengths))) = ready {
             descents.par_iter_mut().for_each(|descent| descent.visit(rows, &matrix, &lengths));
         }
