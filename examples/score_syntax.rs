@@ -10,6 +10,10 @@ use std::time::Instant;
 use nli::syntax::{Annotator, Sentence, Tree};
 use treebanks::Treebanks;
 
+/// That of the `nli` command. It asks for huge pages, which speed up the lookup of weights.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn seconds<T>(work: impl FnOnce() -> nli::Result<T>) -> nli::Result<(T, f64)> {
     let start = Instant::now();
     Ok((work()?, start.elapsed().as_secs_f64()))
