@@ -62,6 +62,9 @@ impl Weights {
                 rows[found] = if is_settled { rows[at] } else { self.rows.get(feature) };
                 found += usize::from(rows[found].len > 0);
             }
+            // Adding a row branches on its length, so its cache misses would come one after another.
+            let ends = |row: &Row| self.cells[row.cells().start] ^ self.cells[row.cells().end - 1];
+            std::hint::black_box(rows[..found].iter().fold(0, |all, row| all ^ ends(row)));
             add_rows(&rows[..found], &self.cells, scores);
         }
     }
