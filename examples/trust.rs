@@ -71,14 +71,14 @@ fn main() -> nli::Result<()> {
     };
     let policy = Policy::new().coverage(0.9);
 
-    let whole = each(&|named| named.report(&recipe, policy))?;
+    let whole = each(&|named| named.report(&recipe, policy.clone()))?;
     header("Whole texts", &corpora, &[]);
     for (name, figure) in FIGURES {
         row(name, whole.iter().map(figure).map(cell));
     }
     row(
         "Accuracy on authors",
-        whole.iter().map(|report| cell(report.by_author.map(|by| by.accuracy))),
+        whole.iter().map(|report| cell(report.by_author.as_ref().map(|by| by.accuracy))),
     );
     let balanced = each(&|named| named.report(&recipe, Policy::new().balanced(true)))?;
     row(
@@ -101,7 +101,9 @@ fn main() -> nli::Result<()> {
         };
         row(
             &format!("{words} words"),
-            each(&|named| on_short_texts(named, &recipe, policy, words))?.iter().map(figures),
+            each(&|named| on_short_texts(named, &recipe, policy.clone(), words))?
+                .iter()
+                .map(figures),
         );
     }
     Ok(())

@@ -125,7 +125,7 @@ pub fn table2(mut experiment: Experiment, systems: &Systems, path: &Path) -> Res
         };
         let by_piece = |cell| Cell {
             read: Box::new(|report| {
-                Some(report.by_piece.map_or(report.accuracy, |by| by.accuracy))
+                Some(report.by_piece.as_ref().map_or(report.accuracy, |by| by.accuracy))
             }),
             ..cell
         };

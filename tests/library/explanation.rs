@@ -202,6 +202,7 @@ fn a_concordance_counts_phrases_tags_and_rules() {
         patterns.map(counts),
         ["word 2 0", "word 2 1", "word 1 0", "word 1 0", "pos 1 0", "rule 1 0"]
     );
+    assert_eq!(["VERB ADJ NOUN", "S -> CC * VP ."].map(counts), ["pos 1 0", "rule 1 0"]);
     let usage = &Concordance::new("good at").run(&corpus, &Context::new()).unwrap().labels["x"];
     assert_eq!(
         (usage.quotations[0].sentence(), usage.authors, usage.all_authors),

@@ -127,6 +127,44 @@ fn every_container_gives_the_same_corpus() {
 }
 
 #[test]
+fn texts_that_look_like_something_else_stay_texts_and_keep_their_place() {
+    let essay = "A text that is longer than any heading of a column would ever be.";
+    let tracked = word_file(
+        "<w:p><w:r><w:t>Title </w:t></w:r><w:ins><w:r><w:t>and all the rest</w:t></w:r><w:del><w:r><w:delText>slip</w:delText></w:r></w:del></w:ins></w:p>",
+    );
+    let cases: [(&str, &[u8], &[&str]); 5] = [
+        ("a.csv", b"text\nOne\n\"\"\n\nThree\n", &["One", "", "Three"]),
+        ("a.csv", b"text\nb.txt\nTwo\nSee b.txt\n", &["Filed", "Two", "See b.txt"]),
+        ("a.csv", b"text\n../b.txt\n/b.txt\n", &["../b.txt", "/b.txt"]),
+        ("a.csv", &format!("text,role,type\n{essay},student,essay").into_bytes(), &[essay]),
+        ("a.docx", &tracked, &["Title and all the rest"]),
+    ];
+    for (name, contents, expected) in cases {
+        let corpus = read(Reader::new(), name, &[(name, contents), ("b.txt", b"Filed")]).unwrap();
+        assert_eq!(texts(&corpus), expected);
+    }
+}
+
+#[test]
+fn a_joined_table_has_no_label_or_author_under_any_name() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path().join("a.csv"), "key,class,Student ID,rate\n1,0,17,0.5");
+    let reader = Reader::new().label_column("class").id_column("key");
+    assert_eq!(reader.read_table(folder.path().join("a.csv")).unwrap().columns(), ["rate"]);
+}
+
+#[test]
+fn copies_are_found_within_an_author_and_in_text_without_spaces() {
+    let long = String::from_iter('\u{4e00}'..'\u{4f00}');
+    let documents = [("p", "Twice."), ("p", "Twice."), ("q", &long), ("r", &long[3..])];
+    let corpus =
+        Corpus::new(documents.map(|(author, text)| Document::new(text).l1("x").author(author)));
+    let warnings = nli::corpus::Summary::of(&corpus).unwrap().warnings;
+    assert_mentions(&warnings, &["1 text(s) are duplicated"]);
+    assert_mentions(&warnings, &["1 text(s) are near-duplicates"]);
+}
+
+#[test]
 fn faults_in_containers_name_the_place_and_the_next_step() {
     let book = workbook(&[("One", &["text|l1", "a|x"]), ("Two", &["text|l1", "b|y", "c"])]);
     assert_mentions(

@@ -77,6 +77,8 @@ fn labels_are_lined_up() {
         labels(&["UK", "NewZealand", "Mexico", "FRE", "Belgium"], "languages"),
         ["English", "English", "Spanish", "French", "Belgium"]
     );
+    assert_eq!(labels(&["uk", "en"], "languages"), ["Ukrainian", "English"]);
+    assert_eq!(labels(&["Persian"], "rename=Farsi=Persian"), ["Persian"]);
     assert_eq!(labels(&["german.", "German", "German"], "merge-spellings"), ["German"; 3]);
 }
 
@@ -114,6 +116,39 @@ fn chunks_and_joined_texts_keep_to_their_author_and_split() {
     let authors = Vec::from_iter(joined.records().iter().map(Record::author));
     assert!(authors[0] != authors[1] && authors[1] == authors[2], "r wrote part of both");
     assert_mentions(joined.warnings(), &["1 text(s) were left out"]);
+}
+
+#[test]
+fn a_text_that_a_test_author_wrote_part_of_is_not_trained_on() {
+    let posts = corpus(&[
+        ["x", "p", "train", "a"],
+        ["x", "q", "train", "b"],
+        ["x", "r", "train", "c d"],
+        ["y", "s", "train", "e f"],
+        ["x", "p", "one", "g"],
+        ["x", "q", "two", "h"],
+    ]);
+    for test in ["one", "two"] {
+        let joined = prepared(&posts, "join=2@split=train");
+        let train = &folds(&joined, Protocol::splits(&["train"], &[test]))[0].train;
+        assert_eq!(train.texts().unwrap(), ["c d", "e f"]);
+    }
+}
+
+#[test]
+fn a_recipe_prepares_all_that_it_trains_on_within_the_protocols_fields() {
+    let by_turns = |seed| {
+        Corpus::new(easy(8, seed)).with_field("topic", |record| {
+            Some((record.id()[2..].parse::<usize>().unwrap() / 3 % 2).to_string())
+        })
+    };
+    let plan = |steps: &str, protocol| {
+        let recipe = Recipe::new(words()).preparation(Preparation::parse([steps]).unwrap());
+        Evaluator::new(protocol).plan_for(&recipe, &by_turns(1), &Context::new()).unwrap()
+    };
+    assert_eq!(plan("join=100", Protocol::hold_out("topic")).folds().len(), 2);
+    let across = plan("texts-per-label=2", Protocol::across("one", [("two".into(), by_turns(2))]));
+    assert!(across.folds().iter().all(|fold| fold.train.len() == 6));
 }
 
 fn folds(corpus: &Corpus, protocol: Protocol) -> Vec<Fold> {
@@ -163,6 +198,10 @@ fn protocols_put_the_right_texts_on_each_side() {
     ) == (
         32, 12
     )));
+    let inside = Protocol::folds(3).train_where("split=in".parse().unwrap());
+    assert!(
+        folds(&own, inside.add_training(other.clone())).iter().all(|fold| fold.train.len() == 20)
+    );
     let each = folds(&own, Protocol::folds(2).per("split"));
     assert!(
         each.len() == 4

@@ -125,7 +125,7 @@ fn an_author_gets_one_verdict_from_the_texts_that_can_be_judged() {
 #[test]
 fn sets_need_a_calibrated_model_and_any_recipe_can_be_one() {
     let (policy, corpus) = (Policy::new().coverage(0.9), Corpus::new(easy(8, 1)));
-    assert_refused(train("svm-word", &corpus).with_policy(policy), &["--calibrate"]);
+    assert_refused(train("svm-word", &corpus).with_policy(policy.clone()), &["--calibrate"]);
     let recipe = Recipe::builtin("svm-word").unwrap().calibrated();
     let calibrated =
         Identifier::train(&recipe, &corpus, &Context::new()).unwrap().with_policy(policy).unwrap();

@@ -110,6 +110,7 @@ impl Slurm {
         if stages.iter().all(Vec::is_empty) {
             return Ok(Next::Gather);
         }
+        jobs.first().into_iter().try_for_each(|job| job.check_room(context))?;
         self.submit(&stages, &Submission::new(folder.path())?, context)
     }
 

@@ -52,6 +52,12 @@ impl Job {
         self.unit.is_finished(self.scored.as_ref(), &self.seeded(context))
     }
 
+    /// Refuses a job on a streamed corpus that would not fit in memory or on disk.
+    pub fn check_room(&self, context: &Context) -> Result<()> {
+        let Unit { learner, view, .. } = &self.unit;
+        if context.holds(view) { Ok(()) } else { learner.prepare(view, context) }
+    }
+
     /// Does what the run folder lacks.
     pub fn run(&self, context: &Context) -> Result<()> {
         let context = &self.seeded(context);

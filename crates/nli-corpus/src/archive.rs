@@ -9,9 +9,6 @@ use zip::ZipArchive;
 pub(crate) const CORPUS_BYTES: u64 = 256 << 30;
 /// What a Word or Excel file may unpack to.
 pub(crate) const OFFICE_BYTES: u64 = 1 << 30;
-/// Past `HARMLESS_BYTES`, nothing may be packed more tightly than this. Text packs about 3 to 1.
-const RATIO: u64 = 100;
-const HARMLESS_BYTES: u64 = 128 << 20;
 
 pub(crate) fn fault(place: &Place, error: impl std::fmt::Display) -> Error {
     Error::input(
@@ -42,7 +39,7 @@ impl<R: Read + Seek> Archive<R> {
                 ));
             }
         }
-        let limit = most_bytes.min(HARMLESS_BYTES.max(packed.saturating_mul(RATIO)));
+        let limit = most_bytes.min(crate::limits::unpacked_bytes(packed));
         if unpacked > limit {
             return Err(Error::input(
                 place.clone(),

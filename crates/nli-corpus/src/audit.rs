@@ -93,9 +93,9 @@ fn repeated_texts(entries: &[Entry], across_labels: bool) -> Option<String> {
         copies.chunk_by(|a, b| a.text.fingerprint == b.text.fingerprint).filter_map(|same| {
             let differs = |other: &&&Entry| match across_labels {
                 true => other.record.l1() != same[0].record.l1(),
-                false => other.record.l1() == same[0].record.l1() && other.group != same[0].group,
+                false => other.record.l1() == same[0].record.l1(),
             };
-            Some((same[0].record, same.iter().find(differs)?.record))
+            Some((same[0].record, same[1..].iter().find(differs)?.record))
         });
     let mut pairs: Vec<_> = pairs.collect();
     pairs.sort_by_key(|(first, _)| (first.place().line(), first.id()));

@@ -76,6 +76,13 @@ impl Columns {
         !self.candidates(role, names).is_empty()
     }
 
+    /// Whether a column was chosen for a role, or has one of the role's usual names.
+    pub fn may_hold(&self, role: Role, name: &str) -> bool {
+        let name = bare(name);
+        self.chosen(role).is_some_and(|chosen| bare(chosen) == name)
+            || role.names().contains(&&*name)
+    }
+
     /// The column of a role. Several candidates are an error.
     pub fn find(&self, role: Role, header: &Header) -> Result<Option<usize>> {
         match self.candidates(role, &header.names)[..] {

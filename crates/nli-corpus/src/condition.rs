@@ -17,15 +17,25 @@ pub struct Condition {
 impl Condition {
     /// The documents that pass. Two `=` tests on one field are alternatives; all others must hold.
     ///
-    /// A value that no document has is an error, as it is likely to be misspelt.
+    /// A value that no document has is likely to be misspelt: an error after `=`, and a warning after `!=`.
     pub fn apply(conditions: &[Self], corpus: &Corpus) -> Result<Corpus> {
-        conditions.iter().try_for_each(|condition| condition.check(corpus))?;
-        let kept = corpus.filter(|record| Self::accept(conditions, record));
+        let mut kept = corpus.filter(|record| Self::accept(conditions, record));
+        for condition in conditions {
+            match condition.check(corpus) {
+                Err(doubt) if condition.negated => kept = kept.with_warning(doubt.to_string()),
+                result => result?,
+            }
+        }
         if kept.is_empty() {
             let all = Vec::from_iter(conditions.iter().map(ToString::to_string)).join(" and ");
             return Err(Error::data(format!("no document has {all}; loosen --where")));
         }
         Ok(kept)
+    }
+
+    /// The field that it tests.
+    pub fn field(&self) -> &str {
+        &self.field
     }
 
     /// Whether one record passes, as in [`apply`](Self::apply).
@@ -110,6 +120,7 @@ mod tests {
         assert_eq!(kept(&["level=A1,B2"]).unwrap(), "14");
         assert_eq!(kept(&["level=A1", "level=B1", "l1=a"]).unwrap(), "12");
         assert_eq!(kept(&["l1!=a", "level!=B2"]).unwrap(), "3");
+        assert_eq!(kept(&["l1!=absent"]).unwrap(), "1234");
     }
 
     #[test]

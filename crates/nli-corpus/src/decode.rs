@@ -65,11 +65,12 @@ impl<'a> TextStream<'a> {
         // A long record is parsed again after each fill, so fills grow with it.
         let (mut bytes, wanted, known) =
             (Vec::new(), BLOCK_BYTES.max(self.buffer.len() as u64), self.buffer.len());
-        let unreadable = |error| {
-            Error::input(
-                self.file.clone(),
-                format!("this file cannot be read to its end ({error}); copy it again"),
-            )
+        let unreadable = |error: std::io::Error| {
+            let problem = match error.kind() {
+                std::io::ErrorKind::FileTooLarge => error.to_string(),
+                _ => format!("this file cannot be read to its end ({error}); copy it again"),
+            };
+            Error::input(self.file.clone(), problem)
         };
         self.ended =
             (self.input.take(wanted).read_to_end(&mut bytes).map_err(unreadable)? as u64) < wanted;
@@ -107,8 +108,8 @@ impl<'a> TextStream<'a> {
         Error::input(
             self.place_of(offset),
             format!(
-                "these bytes are not {} text; save the file as UTF-8, or name its encoding, as in \
-             --encoding windows-1252 or --encoding utf-16le",
+                "these bytes are not {} text; save the file as UTF-8, or name the encoding that all the \
+                 files have, as in --encoding windows-1252 or --encoding utf-16le",
                 self.decoder.encoding().name()
             ),
         )

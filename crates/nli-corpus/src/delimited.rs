@@ -39,21 +39,35 @@ pub(crate) fn read(
     };
     // Many programs write TSV with no quoting, and an essay may well start with a quotation.
     let quoting = delimiter != b'\t' || first_lines(delimiter).all(|line| !line.has_open_quote);
+    // Under a lone heading, `""` is a blank text, and only an empty line is no row.
+    let (first, is_lone) = (top.number, top.cells.len() == 1);
+    let is_row = |line: &Line| {
+        holds_anything(line) || (is_lone && line.number > first && line.cells == [""])
+    };
     let grid = Grid::new(top, &stream.file, columns, Some(delimiter.into()))?;
-    each_line(stream, Dialect { delimiter, quoting }, |line| grid.take(line, visit))
+    each_line_where(stream, Dialect { delimiter, quoting }, is_row, |line| grid.take(line, visit))
 }
 
 /// Calls `visit` with each row that holds anything.
 pub(crate) fn each_line(
     stream: &mut TextStream<'_>,
     dialect: Dialect,
+    visit: impl FnMut(Line) -> Result<()>,
+) -> Result<()> {
+    each_line_where(stream, dialect, holds_anything, visit)
+}
+
+fn each_line_where(
+    stream: &mut TextStream<'_>,
+    dialect: Dialect,
+    is_row: impl Fn(&Line) -> bool,
     mut visit: impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
     loop {
         let mut read = 0;
         for (line, end) in lines(stream, dialect) {
             read = end;
-            if holds_anything(&line) {
+            if is_row(&line) {
                 visit(line)?;
             }
         }

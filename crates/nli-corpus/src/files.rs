@@ -7,13 +7,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
-use flate2::read::MultiGzDecoder;
 use nli_core::{Error, Place, Result};
 
 #[cfg(feature = "zip")]
 use crate::archive::{Archive, CORPUS_BYTES};
 use crate::decode::TextStream;
 use crate::format::extension;
+use crate::gzip::Unpacked;
 use crate::limits;
 use crate::reader::tidy;
 
@@ -143,7 +143,7 @@ impl Files {
         read: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<T> {
         let unpacked = |input: &mut dyn Read| match extension(&file.path) == "gz" {
-            true => read(&mut MultiGzDecoder::new(input)),
+            true => read(&mut Unpacked::new(input)),
             false => read(input),
         };
         #[cfg(feature = "zip")]

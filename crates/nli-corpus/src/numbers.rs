@@ -10,11 +10,14 @@ use crate::columns::{Columns, Role, bare, shorten};
 use crate::reader::tidy;
 use crate::sheet::{Cell, SheetRow};
 
-/// Columns that describe a row, and that would give the label away if they were features.
-const NOT_FEATURES: [&str; 5] = ["l1", "label", "gold", "author", "fold"];
+/// Whether a column describes a row, and would give the label away if it were a feature.
+fn describes(name: &str, columns: &Columns) -> bool {
+    ["gold", "fold"].contains(&&*bare(name))
+        || [Role::Label, Role::Author, Role::Id].iter().any(|&role| columns.may_hold(role, name))
+}
 
-pub(crate) fn table(sheet: &[SheetRow], file: &Place) -> Result<Table> {
-    let rows = sheet.iter().map(flatten).collect::<Result<Vec<_>>>()?;
+pub(crate) fn table(sheet: &[SheetRow], columns: &Columns, file: &Place) -> Result<Table> {
+    let rows = sheet.iter().map(|row| flatten(row, columns)).collect::<Result<Vec<_>>>()?;
     let cells = rows.iter().flat_map(|(_, cells)| cells);
     let numeric = cells.filter(|(_, value)| looks_like_a_number(value));
     let names: IndexSet<&str> = numeric.map(|(name, _)| name.as_str()).collect();
@@ -51,15 +54,15 @@ fn looks_like_a_number(value: &str) -> bool {
 }
 
 /// A row's id, and its other cells with each item of an array or object as a cell.
-fn flatten(row: &SheetRow) -> Result<(String, Vec<(String, String)>)> {
-    let columns = Columns::default();
-    let id_column = columns.find(Role::Id, &row.header)?;
+fn flatten(row: &SheetRow, columns: &Columns) -> Result<(String, Vec<(String, String)>)> {
+    let id_column =
+        columns.find(Role::Id, &row.header)?.or(Columns::default().find(Role::Id, &row.header)?);
     let Some(Cell::Plain(id)) = id_column.map(|column| &row.cells[column]) else {
         return Err(Error::input(row.place.clone(), "there is no id; add a column named id"));
     };
     let mut cells = Vec::new();
     for (column, (name, cell)) in row.header.names.iter().zip(&row.cells).enumerate() {
-        if Some(column) == id_column || name.is_empty() || NOT_FEATURES.contains(&&*bare(name)) {
+        if Some(column) == id_column || name.is_empty() || describes(name, columns) {
             continue;
         }
         match cell {

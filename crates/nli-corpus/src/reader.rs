@@ -274,7 +274,7 @@ impl Reader {
     /// Reads numbers to [join](Corpus::join) to a corpus: any table with an `id`.
     ///
     /// JSON arrays and objects of numbers become one column each. Columns without any number are
-    /// not part of the table, and neither are `l1`, `gold`, `author` and `fold`.
+    /// not part of the table, and neither are the label, the author, `gold` and `fold`.
     pub fn read_table(&self, path: impl AsRef<Path>) -> Result<Table> {
         let (files, mut rows) = (Files::single(path.as_ref(), self.known_encoding()?), Vec::new());
         Self::new().rows(
@@ -291,7 +291,7 @@ impl Reader {
                 Ok(())
             },
         )?;
-        numbers::table(&rows, &files.place())
+        numbers::table(&rows, &self.columns, &files.place())
     }
 
     fn known_encoding(&self) -> Result<&'static Encoding> {

@@ -73,6 +73,9 @@ pub(crate) struct Line {
     pub has_open_quote: bool,
 }
 
+/// A line with a longer cell is likely a row, even if others read `essay` or `student`.
+const HEADING_BYTES: usize = 60;
+
 pub(crate) fn is_blank(cell: &str) -> bool {
     cell.trim().is_empty()
 }
@@ -83,6 +86,8 @@ pub(crate) fn header_rank(line: &Line, columns: &Columns) -> impl Ord + use<> {
         line.cells.iter().filter(|cell| !is_blank(cell)).count() > 1,
         columns.recognised(&line.cells),
     );
+    let has_prose = line.cells.iter().any(|cell| cell.len() > HEADING_BYTES);
+    let recognised = if has_prose { recognised.min(1) } else { recognised };
     (Reverse(recognised), !parted && recognised == 0, line.number, Reverse(line.cells.len()))
 }
 

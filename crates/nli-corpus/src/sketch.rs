@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 use nli_core::{Result, View};
-use nli_text::{Language, Text};
+use nli_text::{Language, Text, spaced_words};
 
 /// The least hash of a text's runs of three words, in each of so many ranges of hashes.
 pub(crate) const BINS: usize = 16;
@@ -35,7 +35,12 @@ pub(crate) struct Norm {
 }
 
 fn hashes(text: &str) -> impl Iterator<Item = u64> {
-    text.split_whitespace().map(|word| FixedState::default().hash_one(word))
+    let words = text.split_whitespace().flat_map(|run| {
+        // Where no spaces are written, each character is a word.
+        let is_unspaced = !run.is_ascii() && spaced_words(run) > 1;
+        run.split_inclusive(move |_| is_unspaced)
+    });
+    words.map(|word| FixedState::default().hash_one(word))
 }
 
 impl Norm {

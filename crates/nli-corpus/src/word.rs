@@ -9,8 +9,9 @@ use crate::archive::{Archive, OFFICE_BYTES, fault};
 use crate::decode::TextStream;
 use crate::xml::{Piece, walk};
 
-/// Tracked insertions are someone's corrections, and a fallback repeats a text box.
-const NOT_THE_WRITERS: [&str; 3] = ["ins", "moveTo", "Fallback"];
+/// What to pass over to undo tracked changes, and to accept them. A fallback repeats a text box.
+const UNDOING: [&str; 3] = ["ins", "moveTo", "Fallback"];
+const ACCEPTING: [&str; 3] = ["del", "moveFrom", "Fallback"];
 
 /// A line for each paragraph. Tracked changes are undone, and comments, headers and notes are left out.
 pub(crate) fn text(file: impl Read + Seek, place: &Place) -> Result<String> {
@@ -23,19 +24,15 @@ pub(crate) fn text(file: impl Read + Seek, place: &Place) -> Result<String> {
         .ok_or_else(|| fault(place, "it is no Word file"))?
         .1;
     let xml = archive.read(body, |input| TextStream::new(input, UTF_8, place.clone()).whole())?;
-    // A writer who typed with tracking on has nothing but insertions.
-    let original = body_text(&xml, true).map_err(|error| fault(place, error))?;
-    if original.is_empty() {
-        body_text(&xml, false).map_err(|error| fault(place, error))
-    } else {
-        Ok(original)
-    }
+    let text = |hidden| body_text(&xml, hidden).map_err(|error| fault(place, error));
+    let (original, changed) = (text(UNDOING)?, text(ACCEPTING)?);
+    // Insertions are someone's corrections, unless the writer typed most of the text with tracking on.
+    Ok(if 2 * original.len() < changed.len() { changed } else { original })
 }
 
-fn body_text(xml: &str, undoes_changes: bool) -> Result<String, String> {
+fn body_text(xml: &str, passed_over: [&str; 3]) -> Result<String, String> {
     let (mut text, mut hidden, mut runs, mut in_text) = (String::new(), 0, 0, false);
-    let is_hidden =
-        |name: &str| NOT_THE_WRITERS[if undoes_changes { 0 } else { 2 }..].contains(&name);
+    let is_hidden = |name: &str| passed_over.contains(&name);
     walk(xml, true, |piece| match piece {
         Piece::Open(name, _) if is_hidden(name) => hidden += 1,
         Piece::Close(name) if is_hidden(name) => hidden -= 1,

@@ -39,7 +39,8 @@ fn check(files: &[(&str, &[u8])], documents: &[&str], warnings: &[&str]) {
 #[test]
 fn toefl11_from_the_ldc() {
     let files: &[(&str, &[u8])] = &[
-        ("ETS/data/text/index.csv", b"\xef\xbb\xbfFilename,Prompt,Language,Score Level\r\n88.txt,P3,DEU,high\r\n9002.txt,P7,ZHO,low\r\n7.txt,P1,TEL,low\r\n"),
+        ("ETS/data/text/index.csv", b"\xef\xbb\xbfFilename,Prompt,Language,Score Level\r\n88.txt,P3,DEU,high\r\n9002.txt,P7,ZHO,low\r\n7.txt,P1,TEL,low\r\n5.txt,P1,,low\r\n"),
+        ("ETS/data/text/responses/original/5.txt", b"No label."),
         ("ETS/data/text/index-training.csv", b"88.txt,P3,DEU,high\n"),
         ("ETS/data/text/index-test.csv", b"9002.txt,P7,low\n"),
         ("ETS/data/text/responses/original/88.txt", b"Yes, so.\n\nNo."),
@@ -50,9 +51,15 @@ fn toefl11_from_the_ldc() {
     check(
         files,
         &["German|88|P3|high|train|Yes, so.\n\nNo.", "Chinese|9002|P7|low|test|Ok."],
-        &["1 record(s)", "index.csv, line 4"],
+        &["1 record(s)", "index.csv, line 4", "no mother tongue"],
     );
     assert!(read_with(Reader::new().tokenized(true), files).0[1].ends_with("|Ok ."));
+}
+
+#[test]
+fn free_text_in_cows_is_no_language_code() {
+    let table = b"id,prompt,quarter,l1 language,other l1 language(s),essay\n1,p,W21,0,NO,Uno\n2,p,W21,0,n/a,Dos\n3,p,W21,1,Thai,Tres";
+    check(&[("csv/p.W21.csv", table)], &["Thai|3|p|-|-|Tres"], &["2 record(s)"]);
 }
 
 #[test]

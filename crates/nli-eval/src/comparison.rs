@@ -7,7 +7,8 @@ use serde_json::Value;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use crate::bootstrap::resampled;
-use crate::{Confusion, Interval, Prediction};
+use crate::confusion::Tally;
+use crate::{Interval, Prediction};
 
 /// One system's answers, for a [`Comparison`].
 #[derive(Clone, Debug)]
@@ -186,8 +187,10 @@ impl Comparison {
     /// Compares two systems that answered for the same texts.
     pub fn new(first: &Answers, second: &Answers, context: &Context) -> Result<Self> {
         let sides = [Vec::from_iter(&first.lines), first.matched(second)?];
-        let labels = Labels::new(sides.iter().flatten().flat_map(|line| [&*line.gold, &line.l1]));
-        let class = |label: &str| labels.index(label).unwrap_or(0);
+        let lines = sides.iter().flatten();
+        let answers = lines.clone().map(|line| &*line.l1).filter(|l1| !l1.is_empty());
+        let labels = Labels::new(lines.map(|line| &*line.gold).chain(answers));
+        let class = |label: &str| labels.index(label).unwrap_or(labels.len());
         let pairs = sides.each_ref().map(|lines| {
             Vec::from_iter(lines.iter().map(|line| (class(&line.gold), class(&line.l1))))
         });
@@ -213,22 +216,23 @@ impl Comparison {
                 .filter(|(own, other)| own.0 == own.1 && other.0 != other.1)
                 .count() as u64
         };
-        let confusions = [
-            Confusion::new(labels.clone(), pairs[0].clone())?,
-            Confusion::new(labels.clone(), pairs[1].clone())?,
-        ];
+        let tallies = pairs.each_ref().map(|pairs| {
+            let mut tally = Tally::new(labels.len());
+            pairs.iter().for_each(|&(gold, answer)| tally.add(gold, answer, 1));
+            tally
+        });
         Ok(Self {
             systems: [first.name.clone(), second.name.clone()],
             documents: first.lines.len(),
             authors: authors.len(),
             accuracy: Difference::new(
-                confusions[0].accuracy(),
-                confusions[1].accuracy(),
+                tallies[0].accuracy(),
+                tallies[1].accuracy(),
                 [&own.0, &other.0],
             ),
             macro_f1: Difference::new(
-                confusions[0].macro_f1(),
-                confusions[1].macro_f1(),
+                tallies[0].macro_f1(),
+                tallies[1].macro_f1(),
                 [&own.1, &other.1],
             ),
             mcnemar: McNemar::new(only(0), only(1)),
@@ -265,6 +269,22 @@ impl Spread {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_declined_answer_is_wrong_and_no_class() {
+        let answer = |(gold, l1): (&str, &str)| Answer {
+            id: gold.into(),
+            author: None,
+            gold: gold.into(),
+            l1: l1.into(),
+        };
+        let answers = Answers {
+            name: String::new(),
+            lines: [("a", "a"), ("b", "b"), ("b", "")].map(answer).into(),
+        };
+        let comparison = Comparison::new(&answers, &answers, &Context::new()).unwrap();
+        assert_eq!(comparison.macro_f1.first, (1.0 + 2.0 / 3.0) / 2.0);
+    }
 
     #[test]
     fn figures_match_worked_examples() {

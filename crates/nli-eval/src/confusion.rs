@@ -37,9 +37,10 @@ impl Tally {
         Self(vec![[0; 3]; classes])
     }
 
+    /// An answer beyond the classes is a declined one: wrong, and no class of its own.
     pub fn add(&mut self, gold: usize, answer: usize, count: usize) {
         self.0[gold][0] += count * usize::from(gold == answer);
-        self.0[answer][1] += count;
+        self.0.get_mut(answer).into_iter().for_each(|class| class[1] += count);
         self.0[gold][2] += count;
     }
 

@@ -55,17 +55,30 @@ impl Evaluator {
     /// Divides a corpus under the context's seed. Any number of learners can then run on the same folds.
     pub fn plan(&self, corpus: &Corpus, context: &Context) -> Result<Plan> {
         let (folds, protocol) = (self.protocol.divide(corpus, context)?, self.protocol.to_string());
-        Ok(Plan { folds, protocol, policy: self.policy, seed: context.seed() })
+        Ok(Plan { folds, protocol, policy: self.policy.clone(), seed: context.seed() })
     }
 
-    /// Runs every fold of the [corpus that the learner wants](Learner::prepared_corpus).
+    /// Divides the [corpus that the learner wants](Learner::prepared_corpus). A corpus that is only tested
+    /// on stays as it is.
+    pub fn plan_for(
+        &self,
+        learner: &dyn Learner,
+        corpus: &Corpus,
+        context: &Context,
+    ) -> Result<Plan> {
+        let corpus = learner.prepared_corpus(corpus, &self.protocol.fields(), context)?;
+        let protocol = self.protocol.prepared_for(learner, context)?;
+        Self { protocol, ..self.clone() }.plan(&corpus, context)
+    }
+
+    /// Runs every fold of the [plan for a learner](Self::plan_for).
     pub fn run(
         &self,
         learner: &dyn Learner,
         corpus: &Corpus,
         context: &Context,
     ) -> Result<Evaluation> {
-        self.plan(&learner.prepared_corpus(corpus, context)?, context)?.run(learner, context)
+        self.plan_for(learner, corpus, context)?.run(learner, context)
     }
 }
 
@@ -163,8 +176,9 @@ impl Plan {
             }
         }
         let attempt = |fold: &Fold, wait: bool| {
-            let outcome = unit(fold)
-                .claimed(wait, context, || Outcome::new(learner, fold, self.policy, context));
+            let outcome = unit(fold).claimed(wait, context, || {
+                Outcome::new(learner, fold, self.policy.clone(), context)
+            });
             outcome.transpose().inspect(|_| task.advance())
         };
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use nli_core::{Context, Error, Record, Result, View, grouped_folds};
+use nli_corpus::authors_of;
 
 use crate::Fold;
 
@@ -14,10 +15,13 @@ const PARTS: usize = 3;
 fn by_test_authors(fold: &Fold) -> (Vec<usize>, Vec<usize>) {
     // Two corpora may number their authors alike, but one person has one first language.
     let one_corpus = fold.train.base_id() == fold.test.base_id();
-    let person = |record| Some((Record::author(record)?, record.l1().filter(|_| !one_corpus)));
-    let tested: HashSet<_> = fold.test.records().filter_map(person).collect();
-    let shared: Vec<bool> =
-        fold.train.records().map(|r| person(r).is_some_and(|p| tested.contains(&p))).collect();
+    let names = |record| {
+        let own = Record::author(record).filter(|_| one_corpus).map(|author| (author, None));
+        authors_of(record).map(move |author| (author, Some(record.l1()))).chain(own)
+    };
+    let tested: HashSet<_> = fold.test.records().flat_map(names).collect();
+    let is_shared = |record| names(record).any(|name| tested.contains(&name));
+    let shared = Vec::from_iter(fold.train.records().map(is_shared));
     (0..shared.len()).partition(|&row| shared[row])
 }
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use nli_core::{Context, Corpus, Error, Record, Result, Split, View, grouped_folds};
+use nli_core::{Context, Corpus, Error, Learner, Record, Result, Split, View, grouped_folds};
 use nli_corpus::{Condition, pooled, shared_labels};
 
 use crate::overlap;
@@ -136,6 +136,29 @@ impl Protocol {
         Self { allow_author_overlap, ..self }
     }
 
+    /// The fields by which it sorts texts, and across which none may be joined.
+    pub fn fields(&self) -> Vec<&str> {
+        let own = match &self.kind {
+            Kind::FoldColumn(field) | Kind::HoldOut(field) => Some(field.as_str()),
+            _ => None,
+        };
+        let tested = self.train_where.iter().chain(&self.test_where).map(Condition::field);
+        own.into_iter().chain(self.per.as_deref()).chain(tested).collect()
+    }
+
+    /// The same, with the other corpora that are trained on as the learner wants them.
+    pub(crate) fn prepared_for(&self, learner: &dyn Learner, context: &Context) -> Result<Self> {
+        let (mut prepared, fields) = (self.clone(), self.fields());
+        let crossed = match &mut prepared.kind {
+            Kind::Across(named) => &mut named[1..],
+            _ => &mut [],
+        };
+        for corpus in crossed.iter_mut().map(|(_, corpus)| corpus).chain(&mut prepared.added) {
+            *corpus = learner.prepared_corpus(corpus, &fields, context)?;
+        }
+        Ok(prepared)
+    }
+
     /// The folds of a corpus. What is left out, and why, goes to the context's warnings.
     pub fn divide(&self, corpus: &Corpus, context: &Context) -> Result<Vec<Fold>> {
         let (view, added) = self.rows(corpus, context)?;
@@ -178,12 +201,11 @@ impl Protocol {
             }
         }
         for fold in &mut folds {
-            let rows = view.base();
-            fold.train = rows.select(&[fold.train.positions(), &added].concat());
-            (fold.train, fold.test) = (
-                rows_where(&fold.train, |record| Condition::accept(&self.train_where, record)),
-                rows_where(&fold.test, |record| Condition::accept(&self.test_where, record)),
-            );
+            let own =
+                rows_where(&fold.train, |record| Condition::accept(&self.train_where, record));
+            fold.train = view.base().select(&[own.positions(), &added].concat());
+            fold.test =
+                rows_where(&fold.test, |record| Condition::accept(&self.test_where, record));
         }
         folds.retain(|fold| !fold.test.is_empty());
         if let Some(field) = &self.per {
@@ -215,10 +237,11 @@ impl Protocol {
             }
             _ => corpus.clone(),
         };
-        [&self.train_where, &self.test_where]
-            .into_iter()
-            .filter(|_| !matches!(self.kind, Kind::Test(_)))
-            .try_for_each(|side| Condition::apply(side, &own).map(drop))?;
+        let tested = if let Kind::Test(test) = &self.kind { test } else { &own };
+        for (conditions, corpus) in [(&self.train_where, &own), (&self.test_where, tested)] {
+            let kept = Condition::apply(conditions, corpus)?;
+            kept.warnings()[corpus.warnings().len()..].iter().for_each(|doubt| context.warn(doubt));
+        }
         if self.added.is_empty() {
             return Ok((own.view(), Vec::new()));
         }
@@ -376,6 +399,10 @@ fn rows_where(view: &View, holds: impl Fn(&Record) -> bool) -> View {
 fn for_each_value(folds: Vec<Fold>, field: &str, context: &Context) -> Result<Vec<Fold>> {
     let (mut each, mut untested) = (Vec::new(), 0);
     for fold in folds {
+        if let Some(record) = fold.train.records().find(|record| record.field(field).is_none()) {
+            let first = record.place();
+            context.warn(format!("training texts with no {field} were not used, such as {first}"));
+        }
         for value in BTreeSet::from_iter(values(&fold.test, field)?) {
             let [train, test] = [&fold.train, &fold.test]
                 .map(|side| rows_where(side, |record| record.field(field) == Some(value)));

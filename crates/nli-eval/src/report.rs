@@ -92,7 +92,7 @@ impl Choice {
 }
 
 /// Figures that need no model.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Baselines {
     /// The accuracy of a uniform guess.
@@ -128,7 +128,7 @@ pub struct SetFigures {
 }
 
 /// How verdicts on all of an author's test texts together did.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct AuthorFigures {
     /// The number of verdicts.
@@ -138,7 +138,7 @@ pub struct AuthorFigures {
 }
 
 /// How the answers for the pieces of texts did, before they were combined.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PieceFigures {
     /// The number of pieces.

@@ -9,8 +9,26 @@ use serde::Serialize;
 
 use crate::Quotation;
 
-const TAGS: &str = "CC CD DT EX FW HYPH IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH VB VBD VBG \
-    VBN VBP VBZ WDT WP WP$ WRB ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ VERB";
+/// Each universal tag, and the Penn tags that it finds too.
+const TAGS: [(&str, &[&str]); 17] = [
+    ("ADJ", &["JJ", "JJR", "JJS"]),
+    ("ADP", &["IN", "RP"]),
+    ("ADV", &["RB", "RBR", "RBS", "WRB"]),
+    ("AUX", &["MD"]),
+    ("CCONJ", &["CC"]),
+    ("DET", &["DT", "PDT", "WDT"]),
+    ("INTJ", &["UH"]),
+    ("NOUN", &["NN", "NNS"]),
+    ("NUM", &["CD"]),
+    ("PART", &["POS", "TO"]),
+    ("PRON", &["EX", "PRP", "PRP$", "WP", "WP$"]),
+    ("PROPN", &["NNP", "NNPS"]),
+    ("PUNCT", &[".", ",", ":", "``", "''", "-LRB-", "-RRB-", "HYPH"]),
+    ("SCONJ", &["IN"]),
+    ("SYM", &["SYM", "$"]),
+    ("VERB", &["VB", "VBD", "VBG", "VBN", "VBP", "VBZ"]),
+    ("X", &["FW", "LS"]),
+];
 
 /// Counts a pattern under each label, and shows it in context.
 ///
@@ -57,6 +75,18 @@ fn fits(wanted: &str, unit: &str) -> bool {
     wanted.strip_suffix('*').map_or(wanted == unit, |start| unit.starts_with(start))
 }
 
+fn fits_tag(wanted: &str, tag: &str) -> bool {
+    fits(wanted, tag)
+        || TAGS.iter().any(|(universal, penn)| wanted == *universal && penn.contains(&tag))
+}
+
+/// A `*` is any one symbol, and at the end any number of them.
+fn fits_rule(wanted: &str, rule: &str) -> bool {
+    let mut symbols = rule.split(' ');
+    wanted.split(' ').all(|wanted| symbols.next().is_some_and(|symbol| fits(wanted, symbol)))
+        && (symbols.next().is_none() || wanted.ends_with(" *"))
+}
+
 impl Concordance {
     /// One of this pattern, with 5 lines for each first language.
     pub fn new(pattern: impl Into<String>) -> Self {
@@ -82,8 +112,12 @@ impl Concordance {
     fn query(&self) -> (Features, Vec<String>) {
         let pattern = Text::new(&self.pattern.replace('→', "->").replace("->", " -> "));
         let pieces = Vec::from_iter(pattern.as_str().split_whitespace());
-        let is_tag =
-            |piece: &&str| TAGS.split_whitespace().any(|tag| piece.len() > 1 && fits(piece, tag));
+        let tags = TAGS.iter().flat_map(|(universal, penn)| penn.iter().chain([universal]));
+        let is_tag = |piece: &&str| {
+            piece.len() > 1
+                && piece.starts_with(char::is_alphabetic)
+                && tags.clone().any(|tag| fits(piece, tag))
+        };
         let has_marks = pattern
             .tokens()
             .iter()
@@ -112,6 +146,7 @@ impl Concordance {
             }
             "char" => self.pattern.to_lowercase().chars().map(String::from).collect(),
             "word" => pieces.iter().flat_map(tokens).collect(),
+            "lemma" | "stem" | "function" => pieces.into_iter().map(str::to_lowercase).collect(),
             _ => pieces.into_iter().map(String::from).collect(),
         };
         (features, units)
@@ -138,6 +173,11 @@ impl Concordance {
             features.extractor_for(&view, context)?,
             BTreeMap::<String, (Usage, usize, HashSet<usize>, HashSet<usize>)>::new(),
         );
+        let fits = match features.spec().kind() {
+            "pos" => fits_tag,
+            "rule" => fits_rule,
+            _ => fits,
+        };
         Texts::in_batches(&view, context, |rows, texts| {
             let search = |text: &&Text| {
                 Ok(Units::of(&*extractor, text)?

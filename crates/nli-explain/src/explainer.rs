@@ -287,24 +287,25 @@ impl Explainer {
                 .filter(|found| !found.is_empty())
         });
         let quotations = Vec::from_iter(in_turn.flatten().take(self.examples).cloned());
+        // By chance, each corpus would have to do as well as the worst; but they may share their reference.
+        let independent = if self.against.is_some() { 1 } else { details.len() };
         Ok(Finding {
             feature: contrast.names[each[0].column].clone(),
             kind: contrast.kind.clone(),
             score,
             significant: false,
-            // By chance, each of the corpora would have to do as well as the worst.
             p_value: details
                 .iter()
                 .map(|own| own.chance)
                 .fold(0.0, f64::max)
-                .powi(details.len() as i32),
+                .powi(independent as i32),
             stable: details.iter().all(|own| own.showing.stability >= STABILITY),
-            showing: details[weakest].showing,
+            showing: details[weakest].showing.clone(),
             corpora: rankings
                 .iter()
                 .zip(&details)
                 .filter(|_| rankings.len() > 1)
-                .map(|(ranking, own)| (ranking.corpus.to_owned(), own.showing))
+                .map(|(ranking, own)| (ranking.corpus.to_owned(), own.showing.clone()))
                 .collect(),
             flags: Vec::from_iter(BTreeSet::from_iter(
                 details.iter().flat_map(|own| own.flags.iter().copied()),

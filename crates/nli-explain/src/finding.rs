@@ -63,7 +63,7 @@ pub struct Finding {
 }
 
 /// How a label and the others use a feature in one corpus.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Showing {
     /// Its occurrences under the label.

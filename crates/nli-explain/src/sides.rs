@@ -1,6 +1,6 @@
 //! A corpus as authors under labels, and who is set against whom.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use nli_core::{Context, Corpus, Error, Labels, Result, View};
 use nli_text::Texts;
@@ -60,6 +60,9 @@ impl Population {
             authors[number].texts.push(text);
             authors[number].words += words;
             texts.push((number, words));
+        }
+        if HashSet::<_>::from_iter(numbers.keys().map(|(group, _)| group)).len() < authors.len() {
+            context.warn(format!("some authors have texts under several values of {field}, and count once under each, so the p-values are too sure"));
         }
         let (mut random, poisson) = (
             ChaCha8Rng::seed_from_u64(context.seed()),

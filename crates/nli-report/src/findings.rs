@@ -48,7 +48,7 @@ fn lines(explanation: &Explanation) -> Vec<Line<'_>> {
 }
 
 fn figures(finding: &Finding) -> [String; 11] {
-    let own = finding.showing;
+    let own = &finding.showing;
     [
         format!("{:.3}", finding.score),
         own.count.to_string(),

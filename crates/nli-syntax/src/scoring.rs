@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::{Annotator, Sentence, Tree, Word};
 
 /// The accuracy of tags and lemmas.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct WordScores {
     /// The number of words.
@@ -24,7 +24,7 @@ pub struct WordScores {
 ///
 /// The words that the treebank tags as commas, colons, stops or quotation marks do not count, and
 /// `PRT` equals `ADVP`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct BracketScores {
     /// The share of the parser's brackets that are right.

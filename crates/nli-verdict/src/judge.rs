@@ -8,7 +8,7 @@ use crate::lengths::words;
 use crate::sets::Sets;
 
 /// How scores become answers.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Policy {
     balanced: bool,
@@ -66,7 +66,7 @@ impl Judge {
         let total: f64 = label_sizes.iter().map(|&size| size as f64).sum();
         let priors = label_sizes.iter().map(|&size| size as f64 / total).collect();
         let mut judge = Self { model, policy, priors, sets: None, pooling: OnceLock::new() };
-        if let Some(coverage) = policy.coverage {
+        if let Some(coverage) = judge.policy.coverage {
             if !(coverage > 0.0 && coverage < 1.0) {
                 return Err(Error::setting("coverage", "must be between 0 and 1, such as 0.9"));
             }
@@ -79,7 +79,7 @@ impl Judge {
                 &held_out.collect::<Vec<_>>(),
                 record.classes(),
                 coverage,
-                policy.balanced,
+                judge.policy.balanced,
             ));
         }
         Ok(judge)
@@ -107,6 +107,9 @@ impl Judge {
         };
         let authors: Vec<_> = rows_by_group(&view.groups()).into_iter().map(author).collect();
         let counts: Vec<usize> = authors.iter().map(|(_, rows)| rows.len()).collect();
+        if self.sets.is_some() && counts.iter().any(|&count| count > 1) {
+            context.warn("the rate of the prediction sets is that of single texts, and may not hold for authors");
+        }
         let verdicts = self.verdicts(view, scores, authors, context)?.into_iter().zip(counts);
         Ok(verdicts.map(|(verdict, count)| Verdict { texts: Some(count), ..verdict }).collect())
     }

@@ -9,7 +9,7 @@ use crate::Recipe;
 const TOPIC_FOLDS: usize = 10;
 
 /// How much of a recipe's accuracy is left without what the texts are about.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ContentCheck {
     /// The accuracy on the texts as they are.

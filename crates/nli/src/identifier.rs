@@ -44,14 +44,17 @@ impl Identifier {
     pub fn job(recipe: &Recipe, corpus: &Corpus, context: &Context) -> Result<Job> {
         Ok(Job::new(
             "training",
-            Unit::new(Arc::new(recipe.clone()), recipe.prepared_corpus(corpus, context)?.view()),
+            Unit::new(
+                Arc::new(recipe.clone()),
+                recipe.prepared_corpus(corpus, &[], context)?.view(),
+            ),
             context,
         ))
     }
 
     /// Trains on every document, each of which needs a label.
     pub fn train(recipe: &Recipe, corpus: &Corpus, context: &Context) -> Result<Self> {
-        let view = recipe.prepared_corpus(corpus, context)?.view();
+        let view = recipe.prepared_corpus(corpus, &[], context)?.view();
         let (labels, targets) = view.targets()?;
         if labels.len() < 2 {
             return Err(Error::too_few_labels(&labels));

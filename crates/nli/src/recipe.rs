@@ -257,8 +257,15 @@ impl Learner for Recipe {
         self.whole().units(view, held_out_folds, context)
     }
 
-    fn prepared_corpus(&self, corpus: &Corpus, context: &Context) -> Result<Corpus> {
-        let prepared = self.preparation.apply(corpus, context)?;
+    fn prepared_corpus(
+        &self,
+        corpus: &Corpus,
+        borders: &[&str],
+        context: &Context,
+    ) -> Result<Corpus> {
+        let preparation =
+            borders.iter().copied().fold(self.preparation.clone(), Preparation::within);
+        let prepared = preparation.apply(corpus, context)?;
         prepared
             .warnings()
             .iter()

@@ -51,17 +51,13 @@ impl Compare {
         session: &Session,
     ) -> Result<Vec<Answers>> {
         let context = &session.context;
-        let recipes = names
-            .iter()
-            .map(|name| self.method.recipe(name, context))
-            .collect::<Result<Vec<_>>>()?;
-        let corpus = self.reading.read_labelled(path, self.protocol.border(), session)?;
-        let (evaluator, mut trials) =
-            (Evaluator::new(self.protocol.protocol(path, &self.reading, session)?), Vec::new());
+        let recipes = self.method.recipes(names.map(PathBuf::as_path), context)?;
+        let design = self.protocol.read(path, &self.reading, session)?;
+        let (evaluator, mut trials) = (Evaluator::new(design.protocol.clone()), Vec::new());
         for (name, recipe) in names.into_iter().zip(recipes) {
             trials.push((
                 name.to_string_lossy(),
-                evaluator.plan(&recipe.prepared_corpus(&corpus, context)?, context)?,
+                evaluator.plan_for(&recipe, design.corpus(), context)?,
                 Arc::new(recipe) as Arc<dyn Learner>,
             ));
         }

@@ -34,7 +34,7 @@ impl ShowConcordance {
             .into_iter()
             .fold(concordance, Concordance::among);
         let found = concordance.run(
-            &self.reading.joined(self.reading.read(&self.corpus, &session.context)?)?,
+            &self.reading.read_within(&self.corpus, &[], &session.context)?,
             &session.context,
         )?;
         session.print([&found], || self.readable(&found))

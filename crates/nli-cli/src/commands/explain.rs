@@ -78,7 +78,7 @@ impl Explain {
         self.page.check(self.out.as_deref(), &Vec::from_iter(inputs))?;
         let chosen = super::features(&self.features)?;
         for (name, path) in names_of(&self.corpora).into_iter().zip(&self.corpora) {
-            corpora.push((name, self.reading.joined(self.reading.read(path, context)?)?));
+            corpora.push((name, self.reading.read_within(path, &[], context)?));
         }
         let features = if chosen.is_empty() {
             super::features(&usual_features(&corpora, session)?)?
@@ -197,7 +197,7 @@ pub fn content_table(checks: &BTreeMap<String, ContentCheck>) -> Table {
 }
 
 fn row(finding: &Finding) -> Vec<String> {
-    let own = finding.showing;
+    let own = &finding.showing;
     let notes = [(finding.significant, "significant"), (finding.stable, "stable")]
         .into_iter()
         .filter(|(holds, _)| *holds)

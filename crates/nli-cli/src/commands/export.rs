@@ -53,11 +53,13 @@ impl ExportFeatures {
             Format::Svmlight => MatrixFormat::Svmlight,
             Format::Csv => MatrixFormat::Csv,
         });
-        let corpus = self.reading.joined(self.reading.read(&self.corpus, &session.context)?)?;
-        if !self.whole {
-            export =
-                export.protocol(self.protocol.protocol(&self.corpus, &self.reading, session)?);
-        }
+        let corpus = if self.whole {
+            self.reading.read_within(&self.corpus, &[], &session.context)?
+        } else {
+            let design = self.protocol.read(&self.corpus, &self.reading, session)?;
+            export = export.protocol(design.protocol.clone());
+            design.corpus().clone()
+        };
         export.write(&corpus, &self.out, &session.context)?;
         let (documents, folder) = (corpus.len(), self.out.to_string_lossy());
         let result = json!({ "documents": documents, "folder": folder });

@@ -18,7 +18,7 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(&self, session: &Session) -> Result<()> {
         let summary =
-            Summary::of(&self.reading.joined(self.reading.read(&self.corpus, &session.context)?)?)?;
+            Summary::of(&self.reading.read_within(&self.corpus, &[], &session.context)?)?;
         summary.warnings.iter().for_each(|warning| session.context.warn(warning));
         session.print([&summary], || readable(&summary))
     }

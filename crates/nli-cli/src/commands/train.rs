@@ -31,8 +31,10 @@ impl Train {
     pub fn run(&self, session: &Session) -> Result<()> {
         let (start, recipe) = (Instant::now(), self.method.recipe(&self.recipe, &session.context)?);
         let inputs = [self.corpus.as_path(), &self.recipe];
-        check_output(&self.out, inputs.into_iter().chain(self.reading.files()))?;
-        let corpus = self.reading.read_labelled(&self.corpus, None, session)?;
+        let named = self.method.files(&self.recipe);
+        let others = self.reading.files().chain(named.iter().map(PathBuf::as_path));
+        check_output(&self.out, inputs.into_iter().chain(others))?;
+        let corpus = self.reading.read_labelled(&self.corpus, &[], session)?;
         if !self.running.spread(
             || Ok(vec![Identifier::job(&recipe, &corpus, &session.context)?]),
             &inputs,

@@ -1,7 +1,8 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use nli::{Context, Grid, Recipe};
+use serde_json::Value;
 
 use super::bert::Override;
 use super::{Axis, BertOptions, Setting};
@@ -31,15 +32,60 @@ pub struct MethodOptions {
 impl MethodOptions {
     /// The named recipe, as the flags change it.
     pub fn recipe(&self, name: &Path, context: &Context) -> Result<Recipe> {
-        let (mut recipe, registry) = (Self::find(name)?, nli::registry());
-        recipe = if self.calibrate { recipe.calibrated() } else { recipe };
-        recipe = if self.mask_names { recipe.masked() } else { recipe };
+        self.changed(self.wrapped(name)?, None, context)
+    }
+
+    /// Two of them. A flag need only apply to one.
+    pub fn recipes(&self, names: [&Path; 2], context: &Context) -> Result<[Recipe; 2]> {
+        let (first, second) = (self.wrapped(names[0])?, self.wrapped(names[1])?);
+        Ok([
+            self.changed(first.clone(), Some(&second), context)?,
+            self.changed(second, Some(&first), context)?,
+        ])
+    }
+
+    /// Every file that the recipe or a setting may name, such as a word list or an annotator.
+    pub fn files(&self, recipe: &Path) -> Vec<PathBuf> {
+        let written =
+            nli::corpus::read_text(recipe).ok().and_then(|text| toml::from_str(&text).ok());
+        let values = self
+            .set
+            .iter()
+            .map(|setting| &setting.value)
+            .chain(self.grid.iter().flat_map(|axis| &axis.1));
+        let (mut rest, mut files) = (Vec::from_iter(values.cloned().chain(written)), Vec::new());
+        while let Some(value) = rest.pop() {
+            match value {
+                Value::Array(items) => rest.extend(items),
+                Value::Object(table) => rest.extend(table.into_values()),
+                Value::String(text) if Path::new(&text).is_file() => files.push(text.into()),
+                _ => {}
+            }
+        }
+        files
+    }
+
+    fn wrapped(&self, name: &Path) -> Result<Recipe> {
+        let recipe = Self::find(name)?;
+        let recipe = if self.calibrate { recipe.calibrated() } else { recipe };
+        Ok(if self.mask_names { recipe.masked() } else { recipe })
+    }
+
+    fn changed(
+        &self,
+        mut recipe: Recipe,
+        rival: Option<&Recipe>,
+        context: &Context,
+    ) -> Result<Recipe> {
+        let (registry, found) = (nli::registry(), recipe.clone());
+        let is_rivals = |kind: &str| !found.has(kind) && rival.is_some_and(|rival| rival.has(kind));
         for Override { key, value, kinds } in self.bert.overrides() {
+            let is_used = kinds.iter().any(|kind| recipe.has(kind) || is_rivals(kind));
             let (flag, kinds) = (
                 key.replace('_', "-"),
                 Vec::from_iter(kinds.iter().filter(|kind| recipe.has(kind))),
             );
-            if kinds.is_empty() {
+            if !is_used {
                 let problem = format!("--{flag} is for BERT, which this recipe does not run");
                 ensure!(
                     matches!(key, "device" | "precision"),
@@ -53,16 +99,19 @@ impl MethodOptions {
                     .map_err(|error| anyhow!("--{flag}: {error}"))?;
             }
         }
-        for Setting { kind, key, value } in &self.set {
+        for Setting { kind, key, value } in
+            self.set.iter().filter(|setting| !is_rivals(&setting.kind))
+        {
             recipe = recipe
                 .set(kind, key, value, &registry)
                 .map_err(|error| anyhow!("--set {kind}.{key}: {error}"))?;
         }
-        if self.grid.is_empty() {
+        let axes = Vec::from_iter(self.grid.iter().filter(|axis| !is_rivals(&axis.0.kind)));
+        if axes.is_empty() {
             return Ok(recipe);
         }
         let grid =
-            self.grid.iter().fold(Grid::new(), |grid, Axis(Setting { kind, key, .. }, values)| {
+            axes.into_iter().fold(Grid::new(), |grid, Axis(Setting { kind, key, .. }, values)| {
                 grid.axis(kind, key, values)
             });
         self.choose_on

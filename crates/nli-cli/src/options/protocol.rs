@@ -1,11 +1,24 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use nli::Corpus;
 use nli::corpus::Condition;
 use nli::eval::Protocol;
 
 use crate::options::{CorpusOptions, names_of};
 use crate::session::Session;
+
+/// The corpora of a command under their names, its own first, and how to divide them.
+pub struct Design {
+    pub corpora: Vec<(String, Corpus)>,
+    pub protocol: Protocol,
+}
+
+impl Design {
+    pub fn corpus(&self) -> &Corpus {
+        &self.corpora[0].1
+    }
+}
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Protocol")]
@@ -61,47 +74,63 @@ pub struct ProtocolOptions {
 impl ProtocolOptions {
     /// The other corpora that are read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.test.iter().chain(&self.cross).chain(&self.add_training).map(PathBuf::as_path)
+        self.paths().map(PathBuf::as_path)
     }
 
-    /// The field that parts the folds or the models.
-    pub fn border(&self) -> Option<&str> {
-        self.fold_column.as_deref().or(self.hold_out.as_deref()).or(self.per.as_deref())
-    }
-
-    pub fn protocol(
+    /// Reads the corpus at `path`, which needs labels, and those that the flags name.
+    pub fn read(
         &self,
-        corpus: &PathBuf,
+        path: &PathBuf,
         reading: &CorpusOptions,
         session: &Session,
-    ) -> Result<Protocol> {
-        let read = |path: &PathBuf| reading.joined(reading.read(path, &session.context)?);
-        let protocol = if let Some(folds) = self.folds {
+    ) -> Result<Design> {
+        let within_one = self.refined(self.within_one());
+        let (borders, paths) = (within_one.fields(), Vec::from_iter(self.paths()));
+        let mut corpora = vec![reading.read_labelled(path, &borders, session)?];
+        for path in &paths {
+            corpora.push(reading.read_within(path, &borders, &session.context)?);
+        }
+        if !paths.is_empty() {
+            reading.check_ids(corpora.iter().cloned())?;
+        }
+        let corpora =
+            Vec::from_iter(names_of([path].into_iter().chain(paths)).into_iter().zip(corpora));
+        let (others, added) = corpora[1..].split_at(corpora.len() - 1 - self.add_training.len());
+        let protocol = match others {
+            [] => within_one,
+            [(_, test)] if self.test.is_some() => self.refined(Protocol::test_on(test.clone())),
+            _ => self.refined(Protocol::across(&corpora[0].0, others.iter().cloned())),
+        };
+        let protocol =
+            added.iter().map(|(_, added)| added.clone()).fold(protocol, Protocol::add_training);
+        Ok(Design { corpora, protocol })
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.test.iter().chain(&self.cross).chain(&self.add_training)
+    }
+
+    fn within_one(&self) -> Protocol {
+        if let Some(folds) = self.folds {
             Protocol::folds(folds as usize)
         } else if let Some(field) = &self.fold_column {
             Protocol::fold_column(field)
         } else if let Some(field) = &self.hold_out {
             Protocol::hold_out(field)
-        } else if let Some(path) = &self.test {
-            Protocol::test_on(read(path)?)
-        } else if !self.cross.is_empty() {
-            let mut names = names_of([corpus].into_iter().chain(&self.cross));
-            Protocol::across(
-                names.remove(0),
-                names.into_iter().zip(self.cross.iter().map(read).collect::<Result<Vec<_>>>()?),
-            )
         } else if !self.train_split.is_empty() {
             Protocol::splits(&self.train_split, &self.test_split)
         } else {
             Protocol::default()
-        };
+        }
+    }
+
+    fn refined(&self, protocol: Protocol) -> Protocol {
         let mut protocol = self.only_fold.iter().fold(protocol, Protocol::only_fold);
         protocol = self.train_where.iter().cloned().fold(protocol, Protocol::train_where);
         protocol = self.test_where.iter().cloned().fold(protocol, Protocol::test_where);
-        protocol = self.per.iter().fold(protocol, Protocol::per);
-        for path in &self.add_training {
-            protocol = protocol.add_training(read(path)?);
-        }
-        Ok(protocol.allow_author_overlap(self.allow_author_overlap))
+        self.per
+            .iter()
+            .fold(protocol, Protocol::per)
+            .allow_author_overlap(self.allow_author_overlap)
     }
 }

@@ -67,7 +67,27 @@ fn two_recipes_compare_as_their_predictions_do() {
             && files["mcnemar"]["p_value"].as_f64() < Some(0.01)
             && files["authors"] == 18
     );
+    desk.run("compare corpus.jsonl nb-word poor.toml --folds 3 --set svm.c=9 --json").json();
+    desk.run("compare corpus.jsonl nb-word poor.toml --set lda.c=9").says(1, &["no table"]);
     desk.run("compare one.jsonl corpus.jsonl").says(1, &["corpus.jsonl, line 1", "\"gold\""]);
+}
+
+#[test]
+fn one_table_is_not_joined_to_two_corpora_with_the_same_ids() {
+    let desk = Desk::with(&[]);
+    desk.write("one.csv", "text,l1\na,x\nb,y");
+    desk.write("two.csv", "text,l1\nc,x\nd,y");
+    desk.write("rates.csv", "id,rate\n1,0.1\n2,0.2");
+    desk.run("evaluate one.csv --test two.csv --join rates=rates.csv")
+        .says(1, &["two.csv, line 2", "also that of one.csv"]);
+}
+
+#[test]
+fn a_file_that_the_recipe_names_is_an_input() {
+    let desk = Desk::with(&easy(&["a", "b"], 4));
+    desk.write("moods.csv", "word,category\nglad,joy");
+    desk.write("own.toml", "learner = { kind = 'pipeline', features = [{ kind = 'category', file = 'moods.csv' }], estimator = { kind = 'svm' } }");
+    desk.run("train corpus.jsonl --recipe own.toml --out moods.csv").says(1, &["is an input"]);
 }
 
 #[test]

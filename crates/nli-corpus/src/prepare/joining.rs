@@ -10,7 +10,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::{Preparation, merged, writer};
+use super::{Preparation, merged, naming_writers, writer};
 
 /// Packs runs of texts into groups of at least `least` tokens. What is left joins the last group, if any.
 fn packed(
@@ -109,11 +109,9 @@ pub(super) fn join(
         } else {
             format!("{}+{}", first.id(), group.len() - 1)
         };
-        visit(
-            merged(group.iter().map(|&text| &records[text]), text)
-                .id(id)
-                .author(circles.head(writer(first))),
-        )?;
+        let parts = group.iter().map(|&text| &records[text]);
+        let joined = naming_writers(merged(parts.clone(), text), parts);
+        visit(joined.id(id).author(circles.head(writer(first))))?;
     }
     Ok(Vec::from_iter((left_out > 0).then(|| format!("{left_out} text(s) were left out, as their label and split have too few others to reach {least} tokens"))))
 }

@@ -5,6 +5,7 @@ mod joining;
 mod labels;
 mod sampling;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -18,6 +19,9 @@ use crate::{Condition, Reader};
 
 /// Texts are never joined across the values of these fields.
 const BORDERS: [&str; 4] = ["l1", "split", "fold", "corpus"];
+
+/// The field in which a joined text names all its writers, a line each.
+const WRITERS: &str = "joined authors";
 
 const USAGE: &str = "the steps are languages, merge-spellings, rename=OLD=NEW, keep=FIELD=VALUE, min-words=N, chunks=N, \
     sub-chunks=N, join=N, authors-per-label=N, texts-per-label=N, texts-per-author=N, texts-per-FIELD=N, \
@@ -230,7 +234,7 @@ impl Preparation {
         match action {
             Action::Languages => Ok(labels::languages(corpus)),
             Action::MergeSpellings => Ok(labels::merge_spellings(corpus)),
-            Action::Rename(old, new) => labels::rename(corpus, old, new),
+            Action::Rename(old, new) => Ok(labels::rename(corpus, old, new)),
             Action::Keep(condition) => Condition::apply(std::slice::from_ref(condition), corpus),
             Action::MinWords(words) => sampling::min_words(corpus, *words),
             Action::Chunks(sentences) => remade(corpus, |visit| {
@@ -293,9 +297,23 @@ fn merged<'a>(records: impl IntoIterator<Item = &'a Record>, text: String) -> Do
     let fields = own.chain(first.fields()).filter(|(name, _)| !["conllu", "trees"].contains(name));
     let agreed = fields
         .filter(|(name, value)| records.iter().all(|record| record.field(name) == Some(value)));
-    agreed.fold(Document::new(text).place(first.place()), |document, (name, value)| {
-        document.field(name, value)
-    })
+    let document = agreed
+        .fold(Document::new(text).place(first.place()), |document, (name, value)| {
+            document.field(name, value)
+        });
+    let were_joined = records.iter().any(|record| record.field(WRITERS).is_some());
+    if were_joined { naming_writers(document, records) } else { document }
+}
+
+fn naming_writers<'a>(document: Document, parts: impl IntoIterator<Item = &'a Record>) -> Document {
+    let names = BTreeSet::from_iter(parts.into_iter().flat_map(authors_of));
+    document.field(WRITERS, Vec::from_iter(names).join("\n"))
+}
+
+/// The named authors of a text: several if it was joined from theirs, and none if nobody is named.
+pub fn authors_of(record: &Record) -> impl Iterator<Item = &str> {
+    let joined = record.field(WRITERS);
+    joined.into_iter().flat_map(str::lines).chain(record.author().filter(|_| joined.is_none()))
 }
 
 /// Who wrote a text. Without an author it is its own.

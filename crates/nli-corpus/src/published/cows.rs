@@ -27,11 +27,12 @@ pub(super) fn read(reading: &mut Reading<'_, '_>) -> Result<()> {
         }
         reading.rows(file, None, |reading, row| {
             let (stated, other) = (row.get(&["l1language"]), row.get(&["otherl1languages"]));
+            // Free text such as "NO" or "n/a" is no language code.
+            let other = if other.len() > 3 { other } else { "" };
             let l1 = reading.language(match stated {
                 // In four files this column holds a count, and the next one the language.
                 _ if stated.starts_with(|c: char| c.is_ascii_digit()) => other,
-                // Three letters of free text are no language code.
-                "Other" if other.len() > 3 && language_name(other).is_some() => other,
+                "Other" if language_name(other).is_some() => other,
                 _ => stated,
             });
             let (author, prompt, quarter) =

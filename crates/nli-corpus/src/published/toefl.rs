@@ -141,5 +141,12 @@ pub(super) fn read(reading: &mut Reading<'_, '_>) -> Result<()> {
         records.push((id.clone(), document("", place.unwrap_or(files.place()), &fields)));
     }
     // The test essays of a shared task may come with no labels, and can still be identified.
-    reading.with_texts(records, texts, |reading, essay| reading.sink.push(essay))
+    let has_labels = records.iter().any(|(_, essay)| essay.record().l1().is_some());
+    reading.with_texts(records, texts, |reading, essay| {
+        let record = essay.record();
+        match record.l1().is_none() && (!has_labels || record.field("split") == Some("test")) {
+            true => reading.sink.push(essay),
+            false => reading.push(essay),
+        }
+    })
 }

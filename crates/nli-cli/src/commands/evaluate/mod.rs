@@ -4,17 +4,16 @@ mod study;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use nli::Recipe;
 use nli::core::write_atomically;
 use nli::eval::{Evaluation, Evaluator, Report};
 use nli::explain::Explainer;
-use nli::{Corpus, Recipe};
 use serde::Serialize;
 
 use self::readable::readable;
 use self::study::{Findings, StudyOptions};
 use crate::options::{
-    CorpusOptions, MethodOptions, PolicyOptions, ProtocolOptions, ReportOptions, RunOptions,
-    names_of,
+    CorpusOptions, Design, MethodOptions, PolicyOptions, ProtocolOptions, ReportOptions, RunOptions,
 };
 use crate::session::{Session, json_lines};
 
@@ -61,30 +60,31 @@ impl Evaluate {
     pub fn run(&self, session: &Session) -> Result<()> {
         let (recipe, name) =
             (self.method.recipe(&self.recipe, &session.context)?, &*self.recipe.to_string_lossy());
+        let named = self.method.files(&self.recipe);
         let inputs: Vec<&Path> = [&*self.corpus, &self.recipe]
             .into_iter()
             .chain(self.protocol.files())
             .chain(self.reading.files())
+            .chain(named.iter().map(PathBuf::as_path))
             .collect();
         self.page.check(self.predictions.as_deref(), &inputs)?;
 
-        let corpus = self.reading.read_labelled(&self.corpus, self.protocol.border(), session)?;
-        let protocol = self.protocol.protocol(&self.corpus, &self.reading, session)?;
+        let design = self.protocol.read(&self.corpus, &self.reading, session)?;
         let study = self.study.plan(
             &recipe,
-            &corpus,
-            &Evaluator::new(protocol.clone()).policy(self.policy.policy()),
+            design.corpus(),
+            &Evaluator::new(design.protocol.clone()).policy(self.policy.policy()),
             &session.context,
         )?;
         if !self.running.spread(|| Ok(study.jobs(name)), &inputs, session)? {
             return Ok(());
         }
-        let (evaluation, findings) = study.run(&corpus, &protocol)?;
+        let (evaluation, findings) = study.run(design.corpus(), &design.protocol)?;
         if let Some(path) = &self.predictions {
             write_atomically(path, |out| json_lines(out, &evaluation.predictions))?;
         }
         if self.page.is_wanted() {
-            self.write_page(&recipe, corpus, &evaluation, &findings, session)?;
+            self.write_page(&recipe, &design, &evaluation, &findings, session)?;
         }
         let report = &evaluation.report;
         session.print([Named { recipe: name, report, findings: &findings }], || {
@@ -98,19 +98,25 @@ impl Evaluate {
     fn write_page(
         &self,
         recipe: &Recipe,
-        corpus: Corpus,
+        design: &Design,
         evaluation: &Evaluation,
         findings: &Findings,
         session: &Session,
     ) -> Result<()> {
-        let (name, context) = (names_of([&self.corpus]).concat(), &session.context);
-        let explanation =
-            Explainer::new(super::features(&BROWSED)?).run(&corpus, &context.apart())?;
-        let page = self.page.page(
-            format!("{} on {name}", self.recipe.display()),
-            &[(name, corpus)],
-            context,
-        )?;
+        let (context, (name, corpus)) = (&session.context, &design.corpora[0]);
+        // The lists are made in memory.
+        let browsed = context.held_sample(&corpus.view());
+        if browsed.len() < corpus.len() {
+            context.warn(format!(
+                "the report's lists of features are from a sample of {} texts",
+                browsed.len()
+            ));
+        }
+        let positions = Vec::from_iter(browsed.rows().map(|row| row.document));
+        let explanation = Explainer::new(super::features(&BROWSED)?)
+            .run(&browsed.corpus().select(&positions), &context.apart())?;
+        let title = format!("{} on {name}", self.recipe.display());
+        let page = self.page.page(title, &design.corpora, context)?;
         let page = page
             .fact("protocol", &evaluation.report.protocol)
             .fact("recipe", recipe.to_toml()?)

@@ -49,7 +49,7 @@ fn headline(report: &Report) -> Vec<Vec<String>> {
     let line = |name: &str, value: f64, remark: String| vec![name.into(), figure(value), remark];
     let interval =
         |interval: Interval| format!("95% interval {:.3} to {:.3}", interval.low, interval.high);
-    let (baselines, accuracy) = (report.baselines, interval(report.accuracy_interval));
+    let (baselines, accuracy) = (&report.baselines, interval(report.accuracy_interval));
     let beside =
         format!("{accuracy}; majority {:.3}, random {:.3}", baselines.majority, baselines.random);
     let lines = [
@@ -66,11 +66,12 @@ fn headline(report: &Report) -> Vec<Vec<String>> {
                 format!("{:.2} first languages in a set", sets.mean_size),
             )
         }),
-        report.by_piece.map(|by| {
+        report.by_piece.as_ref().map(|by| {
             line("accuracy by piece", by.accuracy, format!("{} pieces of the texts", by.pieces))
         }),
         report
             .by_author
+            .as_ref()
             .map(|by| line("accuracy by author", by.accuracy, format!("{} verdicts", by.authors))),
         Some(line(
             "declined",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use nli::core::{Job, Learner, RunFolder};
+use nli::core::{Job, RunFolder};
 use nli::eval::{Evaluation, Evaluator, Plan, Protocol, Report, Spread};
 use nli::report::Table;
 use nli::{ContentCheck, Context, Corpus, Recipe};
@@ -91,8 +91,7 @@ impl StudyOptions {
         evaluator: &Evaluator,
         context: &Context,
     ) -> Result<Study> {
-        let plan_for =
-            |context: &Context| evaluator.plan(&recipe.prepared_corpus(corpus, context)?, context);
+        let plan_for = |context: &Context| evaluator.plan_for(recipe, corpus, context);
         let (plan, mut variants, mut context) = (plan_for(context)?, Vec::new(), context.clone());
         for seed in (1..self.repeats).map(|turn| context.seed().wrapping_add(turn.into())) {
             variants.push((
@@ -235,7 +234,7 @@ impl Findings {
             (
                 "content",
                 "Content against transfer",
-                crate::commands::explain::content_table(&[(String::new(), *check)].into()),
+                crate::commands::explain::content_table(&[(String::new(), check.clone())].into()),
             )
         });
         [

@@ -201,7 +201,7 @@ impl<'a> Answering<'a> {
             (self.command, &self.session.context.clone().with_seed(self.identifier.seed()));
         let page = command.page.page(
             format!("Answers of {}", command.model.display()),
-            &[("inputs".into(), Corpus::chain(self.batches))],
+            &[("the first inputs".into(), Corpus::chain(self.batches))],
             context,
         )?;
         let page = self.held_out.iter().fold(page, |page, (accuracy, _)| {
