@@ -146,7 +146,9 @@ fn a_recipe_prepares_all_that_it_trains_on_within_the_protocols_fields() {
         let recipe = Recipe::new(words()).preparation(Preparation::parse([steps]).unwrap());
         Evaluator::new(protocol).plan_for(&recipe, &by_turns(1), &Context::new()).unwrap()
     };
-    assert_eq!(plan("join=100", Protocol::hold_out("topic")).folds().len(), 2);
+    let by_topic = plan("join=100", Protocol::hold_out("topic"));
+    let topics = BTreeSet::from_iter(by_topic.folds().iter().map(|fold| fold.name.as_str()));
+    assert_eq!(topics, BTreeSet::from(["0", "1"]));
     let across = plan("texts-per-label=2", Protocol::across("one", [("two".into(), by_turns(2))]));
     assert!(across.folds().iter().all(|fold| fold.train.len() == 6));
 }
