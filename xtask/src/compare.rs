@@ -80,11 +80,7 @@ impl Compare {
                     ("learning", Contest::new(workspace, &nli, &shared)?.learning()?)
                 }
             };
-            let page = match wanted {
-                Table::Scale => "docs/scale.md",
-                _ if wanted.is_bert() => "docs/bert.md",
-                _ => "docs/performance.md",
-            };
+            let page = if wanted.is_bert() { "docs/bert.md" } else { "docs/performance.md" };
             println!("{table}");
             shell.write_file(page, splice(&shell.read_file(page)?, name, &table)?)?;
         }
