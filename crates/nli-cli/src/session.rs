@@ -124,6 +124,14 @@ pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path
     if inputs.into_iter().any(|input| holds_target(input) == Some(true)) {
         bail!("{} is an input, and would be overwritten; choose another name", output.display());
     }
+    // Which essays a table names is known only once it has been read.
+    let kind = target.as_deref().and_then(Path::extension).unwrap_or_default();
+    if ["txt", "text", "md", "docx"].iter().any(|essay| kind.eq_ignore_ascii_case(essay)) {
+        bail!(
+            "{} exists, and may be an essay; choose another name, or delete it",
+            output.display()
+        );
+    }
     Ok(nli::core::check_writable(output)?)
 }
 
