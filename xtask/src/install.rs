@@ -74,8 +74,13 @@ impl Trial<'_> {
             shell.write_file("build.rs", BUILD_SCRIPT)?;
             shell.write_file("tests/bert.rs", BERT_TEST)?;
         }
+        let targets: &[&str] = if with_bert {
+            &["--tests", "--", "--skip", "without_libtorch"]
+        } else {
+            &["--all-targets"]
+        };
         // As the compiler, clippy lints this crate in the same build.
-        let test = cmd!(shell, "cargo test --quiet --profile unoptimised --all-targets")
+        let test = cmd!(shell, "cargo test --quiet --profile unoptimised {targets...}")
             .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
         Ok(test.env("CLIPPY_ARGS", "-Dwarnings").run()?)
     }
